@@ -1,0 +1,1 @@
+"""A terminal chat that sees a local language model falling into a loop."""

@@ -1,0 +1,16 @@
+"""Where bundled data and the user's sessions live."""
+
+from pathlib import Path
+
+import platformdirs
+
+PACKAGE = Path(__file__).parent
+
+
+def bundled(name: str) -> Path:
+    """`probes` or `themes`: inside the package in a wheel, beside it in a checkout."""
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
+
+
+def sessions_folder() -> Path:
+    return platformdirs.user_data_path("degentui", appauthor=False) / "sessions"

@@ -1,0 +1,1 @@
+"""Commands, events, the conversation, and the files that hold them."""

@@ -1,0 +1,38 @@
+"""A reply's alarms and ending, in words for the screen and for stderr."""
+
+from degentui.records.conversation import Reply
+from degentui.records.events import Alarmed
+from degentui.records.printable import one_line
+
+CAUSES = {"probe": "the probe", "text": "the text rule"}
+FINISHES = {
+    "eos": "finished",
+    "length": "cut off at the token limit",
+    "context": "cut off: the model's context is full",
+    "halted": "halted",
+    "loop": "stopped at the loop",
+    "error": "failed",
+}
+
+
+def describe_finish(reply: Reply) -> str:
+    assert reply.finish
+    return FINISHES[reply.finish] + (f": {one_line(reply.error)}" if reply.error else "")
+
+
+def describe_alarm(reply: Reply, alarm: Alarmed) -> str:
+    by = f" by {CAUSES[alarm.cause]}" if alarm.cause else ""
+    unit = describe_unit(reply, alarm, longest=40)
+    return f"loop detected{by} at token {alarm.index}, from token {alarm.loop.start}{unit and ': ' + unit}"
+
+
+def describe_unit(reply: Reply, alarm: Alarmed, longest: int) -> str:
+    """What was repeating when the alarm rang, and how often, or nothing if no repeat showed."""
+    start, period = alarm.loop.start, alarm.loop.period
+    if not period:
+        return ""
+    unit = one_line("".join(reply.tokens[start - period : start]))
+    if len(unit) > longest:
+        unit = unit[: longest - 1] + "…"
+    copies = 1 + (alarm.index + 1 - start) / period
+    return f'"{unit}" × {int(copies)}' if copies >= 2 else f'"{unit}" again'

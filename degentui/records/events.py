@@ -1,0 +1,141 @@
+"""What happens in a chat. A live engine and a saved file are two sources of the same events."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from degentui.records.settings import Sampling
+
+Finish = Literal["eos", "length", "context", "halted", "loop", "error"]
+Cause = Literal["probe", "text"]
+Count = Annotated[int, Meta(ge=0)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Message(Struct, frozen=True):
+    role: str
+    content: str
+
+
+class ScoredBy(Struct, frozen=True):
+    model: str
+    revision: str | None = None
+    probe: str | None = None
+    kind: str = "text"  # "frozen" for a probe, "text" for the text rule alone
+    block: int | None = None
+    threshold: Fraction = 1.0
+
+
+class Loop(Struct, frozen=True):
+    start: Count  # the first token of the second copy
+    period: Count = 0  # 0 when no repeat shows in the text yet
+
+
+class Tagged(Struct, frozen=True, tag_field="event", tag=str.lower):
+    pass
+
+
+class Opened(Tagged, frozen=True):
+    scored_by: ScoredBy
+    sampling: Sampling | None  # None where a file does not say
+    device: str = ""
+    context_size: Count = 0
+    preamble: tuple[Message, ...] = ()  # the system prompt, and any turns from before this chat
+
+
+class Tuned(Tagged, frozen=True):
+    sampling: Sampling
+
+
+class Asked(Tagged, frozen=True):
+    """Starts a turn, as the next branch."""
+
+    prompt: str
+    prompt_tokens: Count
+
+
+class Rewound(Tagged, frozen=True):
+    """Starts the next branch from the first `keep` tokens of `branch`, which stays as it is."""
+
+    branch: Count
+    keep: Count
+
+
+class Sampled(Tagged, frozen=True):
+    branch: Count
+    index: Count
+    token_id: Count
+    text: str
+    logprob: float
+    seconds: float  # since the token before, or since the reply started or went on
+
+
+class Scored(Tagged, frozen=True):
+    branch: Count
+    index: Count
+    score: Fraction | None  # the gauge; None without a probe
+    signal: Fraction  # the alarm head, unsmoothed
+    risk: Fraction
+
+
+class Alarmed(Tagged, frozen=True):
+    branch: Count
+    index: Count
+    cause: Cause | None  # None where a file does not say
+    loop: Loop
+
+
+class Paused(Tagged, frozen=True):
+    branch: Count
+
+
+class Continued(Tagged, frozen=True):
+    branch: Count
+
+
+class Finished(Tagged, frozen=True):
+    branch: Count
+    finish: Finish
+    error: str = ""
+
+
+Event = Opened | Tuned | Asked | Rewound | Sampled | Scored | Alarmed | Paused | Continued | Finished
+
+
+class Progress(Struct, frozen=True):
+    """Slow work under way. A total of 0 means that its length is unknown."""
+
+    label: str
+    done: int = 0
+    total: int = 0
+
+
+class Notice(Struct, frozen=True):
+    text: str
+
+
+class Refused(Struct, frozen=True):
+    """A prompt was not taken, and goes back to the user."""
+
+    prompt: str
+    reason: str
+
+
+class Cleared(Struct, frozen=True):
+    """The events that follow belong to a new chat."""
+
+
+class Failed(Struct, frozen=True):
+    """The engine is gone."""
+
+    reason: str
+
+
+# Status is for the moment only: it is no part of the conversation, and is never saved.
+Status = Progress | Notice | Refused | Cleared | Failed
+Emit = Callable[[Event | Status], None]
+
+
+def ignore(_: Event | Status) -> None:
+    """The `Emit` of a caller that is not listening."""

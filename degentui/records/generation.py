@@ -1,0 +1,93 @@
+"""The generation record: one JSON object for one reply."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from degentui.records.conversation import Conversation
+from degentui.records.events import Count, Finish, Fraction, Message, ScoredBy
+from degentui.records.settings import Sampling
+
+VERSION = 1
+
+# Keys that describe one particular reply, and so go stale when a row is answered afresh.
+REPLY_KEYS = frozenset(
+    {"model", "sampling", "completion", "token_ids", "finish", "error", "scored_by", "tokens", "logprobs"}
+    | {"scores", "risks", "alarm_at", "loop_start", "recoveries", "tokens_sampled", "seconds"}
+    | {"labels", "degenerating"}
+)
+
+
+class Record(Struct, frozen=True):
+    """The keys that degentui reads. Only a prompt is required."""
+
+    version: int = VERSION
+    model: str | None = None
+    sampling: Sampling | None = None
+    prompt: str | None = None
+    messages: list[Message] | None = None
+    completion: str | None = None
+    token_ids: list[Count] | None = None
+    finish: Finish | None = None
+    scored_by: ScoredBy | None = None
+    tokens: list[str] | None = None
+    logprobs: list[float] | None = None
+    scores: list[Fraction] | None = None
+    risks: list[Fraction] | None = None
+    alarm_at: Count | None = None
+    loop_start: Count | None = None
+
+    def __post_init__(self) -> None:
+        if self.version > VERSION:
+            raise ValueError(f"record format {self.version} is from a newer degentui; upgrade to read it")
+        if not self.messages and not (self.prompt or "").strip():
+            raise ValueError("it needs a `prompt` or `messages`")
+        if self.chat[-1].role != "user":
+            raise ValueError("the last of its `messages` must be the user's")
+        per_token = (self.token_ids, self.tokens, self.logprobs, self.scores, self.risks)
+        if len({len(values) for values in per_token if values is not None}) > 1:
+            raise ValueError("its per-token lists differ in length")
+
+    @property
+    def chat(self) -> list[Message]:
+        return self.messages or [Message("user", self.prompt or "")]
+
+
+def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]:
+    """The conversation's last reply, with whatever else the `row` that it answers held."""
+    opened, reply = conversation.opened, conversation.last
+    assert opened and reply
+    messages = conversation.messages(reply.prompt, after_turns=-1)
+    alarm = reply.alarms[0] if reply.alarms else None
+    record = {
+        **_without_reply(row),
+        "model": opened.scored_by.model,
+        "sampling": reply.sampling,
+        **({"prompt": reply.prompt} if len(messages) == 1 else {"messages": messages}),
+        "completion": reply.text,
+        "token_ids": reply.token_ids,
+        "finish": reply.finish,
+        **({"error": reply.error} if reply.error else {}),
+        "scored_by": opened.scored_by,
+        "tokens": reply.tokens,
+        "logprobs": reply.logprobs,
+        **({"scores": reply.scores} if opened.scored_by.probe else {}),
+        "risks": reply.risks,
+        "alarm_at": alarm.index if alarm else None,
+        "loop_start": alarm.loop.start if alarm else None,
+        "recoveries": len(reply.rewinds),
+        "tokens_sampled": reply.tokens_sampled,
+        "seconds": round(reply.seconds, 3),
+    }
+    plain: dict[str, Any] = msgspec.to_builtins(record)
+    return plain
+
+
+def unanswered_record(row: dict[str, Any], error: str) -> dict[str, Any]:
+    nothing = {"completion": "", "token_ids": [], "tokens": [], "risks": []}
+    return {**_without_reply(row), **nothing, "finish": "error", "error": error}
+
+
+def _without_reply(row: dict[str, Any]) -> dict[str, Any]:
+    return {**{key: value for key, value in row.items() if key not in REPLY_KEYS}, "version": VERSION}

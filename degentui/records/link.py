@@ -1,0 +1,14 @@
+"""What a screen knows of the engine's thread, without importing it."""
+
+from typing import Protocol
+
+from degentui.records.commands import Command
+from degentui.records.events import Event, Status
+
+
+class EngineLink(Protocol):
+    def start(self) -> None: ...
+
+    def send(self, command: Command) -> None: ...
+
+    def drain(self) -> list[Event | Status]: ...

@@ -1,0 +1,41 @@
+"""What the user chooses: the model, how it samples, and what an alarm does."""
+
+from typing import Literal
+
+from msgspec import Struct, structs
+
+LAPTOP_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_TEMPERATURE = 0.7
+MAX_TEMPERATURE = 5.0
+
+Dtype = Literal["auto", "bfloat16", "float32"]
+OnLoop = Literal["pause", "watch", "stop"]
+
+
+class ModelChoice(Struct, frozen=True):
+    name: str = LAPTOP_MODEL
+    revision: str | None = None
+    device: str = "auto"
+    dtype: Dtype = "auto"
+
+
+class Sampling(Struct, frozen=True):
+    temperature: float = DEFAULT_TEMPERATURE
+    top_p: float = 0.9
+    top_k: int = 0  # 0 keeps every token
+    repetition_penalty: float = 1.0
+    max_tokens: int = 4096
+    seed: int = 0
+
+
+class SamplingChoice(Struct, frozen=True):
+    """The settings that the user named. None leaves one as it is."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    seed: int | None = None
+
+    def over(self, base: Sampling) -> Sampling:
+        named = {name: value for name, value in structs.asdict(self).items() if value is not None}
+        return structs.replace(base, **named)

@@ -1,0 +1,1 @@
+"""What token ids alone say about repetition, and the alarm's rule."""

@@ -1,0 +1,73 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from degentui.records.events import Loop
+from degentui.repetition.alarm import AlarmRule
+from degentui.repetition.loops import exact_cycle_period, find_loop
+from degentui.repetition.outcome import Outcome, outcome
+
+FRESH = list(range(1000, 1400))
+bits = st.lists(st.integers(0, 1), max_size=8)
+
+
+@given(bits, bits, st.integers(0, 6), st.integers(2, 4), st.integers(2, 12))
+def test_exact_cycles_equal_a_plain_search(lead, unit, repeats, copies, min_tokens):
+    ids = lead + unit * repeats
+
+    def is_cycle(period):
+        span = max(copies * period, min_tokens)
+        return span <= len(ids) and all(ids[-at] == ids[-at - period] for at in range(1, span - period + 1))
+
+    assert exact_cycle_period(ids, copies, min_tokens) == next(filter(is_cycle, range(1, len(ids) + 1)), None)
+
+
+def test_a_loop_starts_at_its_second_copy():
+    assert find_loop([*FRESH[:50], *[1, 2, 3] * 20, 1]) == Loop(start=53, period=3)
+
+
+def test_a_numbered_list_of_one_item_is_a_loop():
+    ids = FRESH[:20] + [token for number in range(100, 110) for token in (1, 2, 3, 4, 5, 6, number)]
+    assert find_loop(ids) == Loop(start=27, period=7)
+
+
+def test_fresh_text_has_no_loop():
+    assert find_loop(FRESH) is None
+    assert find_loop([]) is None
+
+
+def test_outcomes():
+    cycle = FRESH[:40] + [1, 2, 3, 4] * 100
+    assert outcome(cycle, ended_by_itself=False, hit_cap=True) == Outcome("runaway", 44, exact_cycle=True)
+    assert outcome(cycle, ended_by_itself=True, hit_cap=False).kind == "neither"
+    assert outcome(cycle, ended_by_itself=False, hit_cap=False).kind == "neither"
+    assert outcome(FRESH, ended_by_itself=True, hit_cap=False).kind == "healthy"
+    assert outcome(FRESH, ended_by_itself=False, hit_cap=True).kind == "neither"
+
+
+def test_the_onset_of_an_inexact_runaway_leads_the_rise_in_repetition():
+    # 141 repeated bigrams of 255 reach 0.55. The first 7 is token 400, and the third makes the first repeat.
+    assert outcome([*FRESH, *[7] * 300, 8], ended_by_itself=False, hit_cap=True) == Outcome(
+        "runaway", 542 - 64
+    )
+
+
+def test_one_early_spike_does_not_alarm():
+    assert AlarmRule(0.5, window=4).risks([1, 2, 3], [1.0, 0.0, 1.0]) == [0.25, 0.25, 0.5]
+
+
+def test_exact_repeats_alarm_though_the_head_is_calm():
+    rule, ids = AlarmRule(0.9), [1, 2] * 60
+    assert rule.risks(ids, [0.0] * 120).index(1.0) == 95
+    assert (rule.cause([0.0] * 96), rule.cause([1.0] * 96)) == ("text", "probe")
+
+
+def test_a_counting_loop_alarms_once_it_fills_a_window():
+    ids = [token for number in range(100, 120) for token in (*range(19), number)]
+    assert AlarmRule(0.9).risks(ids, [0.0] * len(ids)).index(1.0) == 255
+
+
+def test_one_loop_rings_once():
+    rule = AlarmRule(0.8)
+    assert rule.rings([0.1, 0.9], last_alarm=None)
+    assert not rule.rings([0.1, 0.9, 0.7, 0.9], last_alarm=1)
+    assert rule.rings([0.1, 0.9, 0.2, 0.9], last_alarm=1)
