@@ -1,0 +1,1 @@
+"""The decode loop, and reading existing text."""

@@ -1,0 +1,90 @@
+"""The decode loop: writes one reply, a step at a time."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+
+import torch
+
+from degentui.engine.decoder import Decoder
+from degentui.engine.watched import Watched
+from degentui.model.sampling import choose_token, random_draw
+from degentui.model.text import Detokenizer
+from degentui.records.conversation import Reply
+from degentui.records.events import Alarmed, Emit, Finish, Finished, Paused, Progress, Sampled, Scored
+from degentui.records.settings import OnLoop, Sampling
+
+
+class Writer:
+    """`emit` must apply each event to the reply before it returns."""
+
+    def __init__(
+        self, watched: Watched, on_loop: OnLoop, sampling: Callable[[], Sampling], emit: Emit
+    ) -> None:
+        self._model, self._rule = watched.model, watched.rule
+        self._decoder = Decoder(watched)
+        self._on_loop, self._sampling, self._emit = on_loop, sampling, emit
+
+    def write(
+        self, reply: Reply, prompt_ids: list[int], limit: int, avoid: int | None = None
+    ) -> Iterator[None]:
+        """Extends `reply` to `limit` tokens at most. Yields wherever it can stop, or change its sampling.
+
+        `avoid` is a token that may not come first.
+        """
+        clock = time.perf_counter()
+        target = prompt_ids + reply.token_ids[: len(reply.risks)]
+        while not self._decoder.move_towards(target):
+            self._emit(Progress("Reading the prompt", len(self._decoder.ids), len(target)))
+            yield
+        if len(reply.risks) < len(reply.token_ids):  # a failure came between a token and its score
+            self._score(reply)
+        detokenizer = Detokenizer(self._model, reply.token_ids)
+        while not (finish := self._finish(reply, limit)):
+            yield
+            index = len(reply.token_ids)
+            token_id, logprob = self._sample(reply.branch, index, avoid)
+            avoid, before, clock = None, clock, time.perf_counter()
+            text = detokenizer.add(token_id)
+            self._emit(
+                Sampled(reply.branch, index, token_id, text, round(logprob, 5), round(clock - before, 5))
+            )
+            self._score(reply)
+            if self._sound_alarm(reply) and self._on_loop != "watch" and not self._finish(reply, limit):
+                self._emit(
+                    Paused(reply.branch) if self._on_loop == "pause" else Finished(reply.branch, "loop")
+                )
+                return
+        self._emit(Finished(reply.branch, finish))
+
+    def _sample(self, branch: int, index: int, avoid: int | None) -> tuple[int, float]:
+        logits, sampling = self._decoder.logits, self._sampling()
+        total = float(logits.logsumexp(-1))
+        if not math.isfinite(total):
+            raise FloatingPointError("the model's output is not a number; try --dtype float32")
+        allowed = logits
+        if avoid is not None:
+            allowed = logits.index_fill(0, torch.tensor(avoid, device=logits.device), -torch.inf)
+        token_id = choose_token(
+            allowed, sampling, random_draw(sampling.seed, branch, index), self._decoder.ids
+        )
+        return token_id, float(logits[token_id]) - total
+
+    def _score(self, reply: Reply) -> None:
+        score, signal = self._decoder.add(reply.token_ids[-1])
+        signal = round(signal, 5)  # as it is saved
+        risk = self._rule.risk(reply.token_ids, [*reply.signals, signal])
+        self._emit(Scored(reply.branch, len(reply.risks), score and round(score, 5), signal, round(risk, 5)))
+
+    def _sound_alarm(self, reply: Reply) -> bool:
+        if rings := self._rule.rings(reply.risks, reply.alarms[-1].index if reply.alarms else None):
+            cause, loop = self._rule.cause(reply.signals), self._rule.locate(reply.token_ids)
+            self._emit(Alarmed(reply.branch, len(reply.risks) - 1, cause, loop))
+        return rings
+
+    def _finish(self, reply: Reply, limit: int) -> Finish | None:
+        if reply.token_ids and reply.token_ids[-1] in self._model.stop_ids:
+            return "eos"
+        if len(self._decoder.ids) >= self._model.context_size:
+            return "context"
+        return "length" if len(reply.token_ids) >= limit else None

@@ -1,0 +1,95 @@
+"""Swaps a model's slowest parts on the CPU for faster equals. The forward pass stays transformers' own."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedModel
+from transformers.masking_utils import sdpa_mask
+
+from degentui.model import packed_linear
+from degentui.records.events import Emit, Progress
+
+# Each is tested against its stock logits. Others may read a layer's weight directly, or norm in another way.
+MODEL_TYPES = ("llama", "mistral", "qwen2", "qwen3", "apertus")
+SAME_INPUT = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
+ATTENTION = "degentui_grouped"
+
+
+def applies_to(model: PreTrainedModel) -> bool:
+    return (
+        model.device.type == "cpu"
+        and model.dtype == torch.bfloat16
+        and model.config.model_type in MODEL_TYPES
+        and packed_linear.available()
+    )
+
+
+@torch.no_grad()
+def speed_up(model: PreTrainedModel, emit: Emit) -> None:
+    """In place, and for inference only. Weights stay 16-bit, and activations become float32."""
+    groups = [(parent, names) for parent in model.modules() for names in _linear_groups(parent)]
+    for done, (parent, names) in enumerate(groups):
+        emit(Progress("Packing weights", done, len(groups)))
+        stand_ins = packed_linear.pack([getattr(parent, name) for name in names])
+        for name, stand_in in zip(names, stand_ins, strict=True):
+            setattr(parent, name, stand_in)
+    for name, module in list(model.named_modules()):
+        if type(module).__name__.endswith("RMSNorm"):
+            model.set_submodule(name, _RMSNorm(module))
+    embeddings = model.get_input_embeddings()
+    embeddings.register_forward_hook(lambda _module, _ids, rows: rows.float())
+    for module in model.modules():
+        if module is not embeddings and not list(module.children()):
+            module.float()  # what is left is small, such as an activation's own parameters
+    AttentionInterface.register(ATTENTION, _grouped_attention)
+    AttentionMaskInterface.register(ATTENTION, sdpa_mask)
+    model.set_attn_implementation(ATTENTION)
+
+
+def _linear_groups(parent: nn.Module) -> list[tuple[str, ...]]:
+    linears = [name for name, child in parent.named_children() if isinstance(child, nn.Linear)]
+    fused = [names for names in SAME_INPUT if set(names) <= set(linears)]
+    return [*fused, *((name,) for name in linears if not any(name in names for names in fused))]
+
+
+class _RMSNorm(nn.Module):
+    """x / sqrt(mean(x²) + eps) in four operators, as x * sqrt(n) / hypot(|x|, sqrt(n * eps))."""
+
+    def __init__(self, stock: Any) -> None:
+        super().__init__()
+        size = len(stock.weight)
+        self.gain = stock.weight.float() * math.sqrt(size)
+        self.floor = torch.tensor(math.sqrt(size * stock.variance_epsilon))
+
+    def forward(self, x: Tensor) -> Tensor:
+        length: Tensor = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
+        return (x / length.hypot_(self.floor)).mul_(self.gain)
+
+    __call__ = forward
+
+
+def _grouped_attention(
+    _module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Tensor | None,
+    scaling: float,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Stacks the query heads that share a key head, so that the cache is read once and never copied."""
+    batch, heads, length, size = query.shape
+    if mask is None and length > 1:  # nothing is cached yet
+        output = scaled_dot_product_attention(
+            query, key, value, is_causal=True, scale=scaling, enable_gqa=True
+        )
+    else:
+        key_heads = key.shape[1]
+        if mask is not None:
+            mask = mask.repeat(1, 1, heads // key_heads, 1)
+        stacked = query.reshape(batch, key_heads, -1, size)
+        output = scaled_dot_product_attention(stacked, key, value, mask, scale=scaling).reshape(query.shape)
+    return output.transpose(1, 2), None

@@ -1,0 +1,111 @@
+"""Loading a model, with the facts about it that the rest of the program needs."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import nn
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig, PreTrainedModel
+
+from degentui.errors import UserError, first_line
+from degentui.model import cpu_fast_path
+from degentui.model.devices import choose_device, choose_dtype
+from degentui.model.hub import model_folder, progress_bar_class
+from degentui.records.events import Emit, Progress, ignore
+from degentui.records.settings import ModelChoice, Sampling
+
+UNSTATED_CONTEXT = 32768
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    revision: str | None
+    fingerprint: str
+    network: PreTrainedModel
+    tokenizer: Any
+    blocks: nn.ModuleList
+    context_size: int
+    stop_ids: frozenset[int]
+    sampling: Sampling
+    packed: bool  # on the CPU fast path
+
+
+def load_model(choice: ModelChoice, emit: Emit = ignore) -> Model:
+    device = choose_device(choice.device)
+    folder = model_folder(choice.name, choice.revision, emit)
+    network, tokenizer = _read_folder(folder, choice, device, emit)
+    config = network.config.get_text_config()
+    blocks = _find_blocks(network, config.num_hidden_layers)
+    fingerprint = _fingerprint(blocks)
+    if packed := cpu_fast_path.applies_to(network):
+        cpu_fast_path.speed_up(network, emit)
+    return Model(
+        name=choice.name,
+        revision=folder.name if folder.parent.name == "snapshots" else None,
+        fingerprint=fingerprint,
+        network=network,
+        tokenizer=tokenizer,
+        blocks=blocks,
+        context_size=getattr(config, "max_position_embeddings", UNSTATED_CONTEXT),
+        stop_ids=_stop_ids(
+            network.generation_config.eos_token_id, config.eos_token_id, tokenizer.eos_token_id
+        ),
+        sampling=_own_sampling(network.generation_config),
+        packed=packed,
+    )
+
+
+def _read_folder(folder: Path, choice: ModelChoice, device: torch.device, emit: Emit) -> tuple[Any, Any]:
+    label = f"Loading {choice.name}"
+    emit(Progress(label))
+    bar = progress_bar_class(label, emit, unit="it")
+    usual_bar = transformers.logging.set_tqdm_hook(lambda _factory, args, options: bar(*args, **options))
+    try:
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=choose_dtype(choice.dtype, device, config.dtype),
+            device_map=device,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise UserError(f"Cannot load {choice.name}: {first_line(error)}") from error
+    finally:
+        transformers.logging.set_tqdm_hook(usual_bar)
+    network, report = loaded
+    if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
+        raise UserError(f"Cannot load {choice.name} as a causal language model: it has no {missing[0]}.")
+    return network, tokenizer
+
+
+def _find_blocks(network: PreTrainedModel, count: int) -> nn.ModuleList:
+    for module in network.get_decoder().modules():
+        if isinstance(module, nn.ModuleList) and len(module) == count:
+            return module
+    raise UserError(f"Cannot find the decoder blocks of a {type(network).__name__}. Choose another --model.")
+
+
+def _fingerprint(blocks: nn.ModuleList) -> str:
+    """Tells models apart by a sample of their weights, whatever their name, folder or dtype."""
+    digest = hashlib.sha256()
+    for _, weight in sorted(blocks[-1].named_parameters()):
+        sample = weight.detach().flatten()[:1024].to("cpu", torch.bfloat16)
+        digest.update(sample.float().numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _stop_ids(*sources: int | list[int] | None) -> frozenset[int]:
+    listed = (ids if isinstance(ids, list) else [ids] for ids in sources if ids is not None)
+    return frozenset().union(*listed)
+
+
+def _own_sampling(config: GenerationConfig) -> Sampling:
+    stated = {name: getattr(config, name) for name in ("temperature", "top_p", "top_k", "repetition_penalty")}
+    return Sampling(**{name: value for name, value in stated.items() if value is not None})

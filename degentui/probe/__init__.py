@@ -1,0 +1,1 @@
+"""The heads, the hook, and probe folders."""

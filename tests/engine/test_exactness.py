@@ -1,0 +1,122 @@
+"""The engine's text and scores, against plain transformers and against itself."""
+
+import pytest
+import torch
+
+from degentui.engine.engine import Engine
+from degentui.engine.hidden_states import reply_hidden_states
+from degentui.engine.watched import Watched
+from degentui.model.loading import load_model
+from degentui.model.text import encode_chat
+from degentui.records import events
+from degentui.records.commands import Ask, CarryOn, Halt, Rewind
+from degentui.records.settings import ModelChoice, SamplingChoice
+from tests import tiny
+
+GREEDY = SamplingChoice(temperature=0, max_tokens=60)
+SEEDED = SamplingChoice(temperature=0.4, max_tokens=60, seed=3)
+PROMPTS = ["Name three rivers in Europe. 🌍", "Which of them is the longest?", "Say that in French."]
+
+
+def assert_chat_equals_generate(watched):
+    engine, messages = Engine(watched, GREEDY), []
+    tokenizer, network = watched.model.tokenizer, watched.model.network
+    for prompt in PROMPTS:
+        reply = engine.run(Ask(prompt))
+        messages.append({"role": "user", "content": prompt})
+        inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+        expected = network.generate(**inputs, do_sample=False, max_new_tokens=60)[
+            0, inputs["input_ids"].shape[1] :
+        ]
+        assert reply.token_ids == expected.tolist()
+        assert reply.text.rstrip("�") == tokenizer.decode(expected, skip_special_tokens=True).rstrip("�")
+        messages.append({"role": "assistant", "content": reply.text})
+
+
+def test_greedy_text_equals_generate_over_several_turns_of_a_real_model():
+    model = load_model(ModelChoice("HuggingFaceTB/SmolLM2-135M-Instruct", device="cpu", dtype="float32"))
+    assert_chat_equals_generate(Watched(model, tiny.random_probe(model)))
+
+
+@pytest.mark.parametrize(
+    ("model_type", "changes"),
+    [("apertus", {"use_cache": False}), ("gpt2", {}), ("mistral", {"sliding_window": 16})],
+)
+def test_other_families_equal_generate_and_can_rewind(tmp_path, model_type, changes):
+    folder = tiny.save_model(tmp_path, model_type, **changes)
+    watched = Watched(load_model(ModelChoice(str(folder), device="cpu", dtype="float32")))
+    assert_chat_equals_generate(watched)
+    engine = Engine(watched, GREEDY)
+    first = engine.run(Ask("hello"))
+    assert [engine.run(Rewind(keep)).token_ids for keep in (40, 3)] == [first.token_ids] * 2
+
+
+def test_live_scores_equal_one_pass_over_the_finished_text(watched):
+    engine = Engine(watched, SEEDED)
+    engine.run(Ask(PROMPTS[0]))
+    engine.run(Ask(PROMPTS[1]))
+    reply = engine.run(Rewind(25))
+    prompt_ids = encode_chat(watched.model, engine.conversation.messages(reply.prompt, after_turns=1))
+    with torch.no_grad():
+        whole = watched.model.network(torch.tensor([prompt_ids + reply.token_ids]), output_hidden_states=True)
+    hidden = whole.hidden_states[watched.probe.card.block + 1][0, len(prompt_ids) :]
+    scores, signals = watched.probe.heads(hidden).T.tolist()
+    logprobs = whole.logits[0, len(prompt_ids) - 1 : -1].log_softmax(-1)[range(60), reply.token_ids]
+    assert max(scores) - min(scores) > 0.1
+    assert reply.scores == pytest.approx(scores, abs=1e-4)
+    assert reply.risks == pytest.approx(watched.rule.risks(reply.token_ids, signals), abs=1e-4)
+    assert reply.logprobs == pytest.approx(logprobs.tolist(), abs=1e-3)
+    assert torch.allclose(
+        reply_hidden_states(watched.model, prompt_ids, reply.token_ids, 1), hidden, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("keep", [0, 1, 31, 59])
+def test_generating_after_a_rewind_equals_generating_from_the_prefix_afresh(watched, keep):
+    history = []
+    engine = Engine(watched, SEEDED, emit=history.append)
+    first = engine.run(Ask(PROMPTS[0]))
+    # This engine has an empty cache, and reads the kept tokens as a prompt.
+    afresh = Engine(watched, SEEDED, history=[event for event in history if isinstance(event, events.Event)])
+    rewound, expected = engine.run(Rewind(keep)), afresh.run(Rewind(keep))
+    assert (rewound.token_ids, rewound.tokens) == (expected.token_ids, expected.tokens)
+    assert rewound.scores == pytest.approx(expected.scores, abs=1e-4)
+    assert rewound.token_ids[:keep] == first.token_ids[:keep]
+    assert keep == 59 or rewound.token_ids != first.token_ids
+
+
+def test_watching_guessing_and_halting_leave_a_seeded_reply_as_it_is(watched, tiny_model):
+    expected = Engine(Watched(tiny_model), SEEDED).run(Ask("hello")).token_ids
+    engine = Engine(watched, SEEDED)
+    engine.handle(Ask("hello"))
+    for _ in range(20):
+        engine.step()
+    assert engine.run(Halt()).finish == "halted"
+    assert engine.run(CarryOn()).token_ids == expected
+    other_seed = SamplingChoice(temperature=0.4, max_tokens=60, seed=4)
+    assert Engine(watched, other_seed).run(Ask("hello")).token_ids != expected
+
+
+@pytest.fixture
+def pass_sizes(watched):
+    sizes = []
+    embeddings = watched.model.network.get_input_embeddings()
+    with embeddings.register_forward_hook(lambda _, inputs, __: sizes.append(inputs[0].numel())):
+        yield sizes
+
+
+def test_a_later_turn_and_a_rewind_reuse_the_cache(watched, pass_sizes):
+    engine = Engine(watched, SamplingChoice(max_tokens=1, seed=0))
+    engine.run(Ask("long " * 100))
+    assert sum(pass_sizes) > 500
+    pass_sizes.clear()
+    engine.run(Ask("short"))
+    engine.run(Rewind(0))
+    assert sum(pass_sizes) < 50
+
+
+def test_right_guesses_save_passes_on_the_fast_path_alone(watched, pass_sizes, tiny_model):
+    long_greedy = SamplingChoice(temperature=0, max_tokens=300)
+    reply = Engine(watched, long_greedy).run(Ask("hello"))
+    assert (len(pass_sizes) < 300) == watched.model.packed
+    assert reply.token_ids == Engine(Watched(tiny_model), long_greedy).run(Ask("hello")).token_ids
