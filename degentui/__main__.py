@@ -1,0 +1,3 @@
+from degentui.cli.main import main
+
+main()

@@ -1,0 +1,101 @@
+"""`degentui ask`: the engine with no screen."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from degentui.cli import options
+from degentui.cli.console import reporting, tell
+from degentui.corpus.rows import Row, read_rows
+from degentui.errors import UserError
+from degentui.records import events
+from degentui.records.commands import Ask, Halt
+from degentui.records.conversation import Reply
+from degentui.records.describe import describe_alarm, describe_finish
+from degentui.records.generation import Record, to_record, unanswered_record
+from degentui.records.printable import printable
+from degentui.records.settings import LAPTOP_MODEL, ModelChoice, SamplingChoice
+
+if TYPE_CHECKING:
+    from degentui.engine.engine import Engine
+
+
+def ask(
+    prompt: Annotated[str | None, typer.Argument(help="The question, or - to read it from stdin.")] = None,
+    prompts: Annotated[
+        Path | None,
+        typer.Option(help="A JSONL file with a `prompt` or `messages` in each row, to answer in turn."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one generation record a line.")] = False,
+    on_loop: Annotated[
+        Literal["watch", "stop"], typer.Option(help="At an alarm, only report it, or end the reply.")
+    ] = "watch",
+    system: options.System = None,
+    model: options.Model = LAPTOP_MODEL,
+    probe: options.Probe = None,
+    revision: options.Revision = None,
+    device: options.Device = "auto",
+    dtype: options.Dtype = "auto",
+    temperature: options.Temperature = None,
+    top_p: options.TopP = None,
+    max_tokens: options.MaxTokens = None,
+    seed: options.Seed = None,
+) -> None:
+    """Answer a prompt on stdout, for pipes and scripts."""
+    rows, preamble = _rows(prompt, prompts), options.system_messages(system)
+    with reporting() as emit:
+        emit(events.Progress("Starting torch"))
+        from degentui.api import load_watched
+        from degentui.engine.engine import Engine
+
+        watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit)
+    sampling, failures = SamplingChoice(temperature, top_p, max_tokens, seed), 0
+    for row in rows:
+        earlier = row.record.chat[:-1]
+        if not any(message.role == "system" for message in earlier):
+            earlier = preamble + earlier
+        show = events.ignore if as_json else _print_token
+        engine = Engine(watched, sampling, on_loop=on_loop, preamble=earlier, emit=show)
+        try:
+            failures += _answer(engine, row, as_json).finish == "error"
+        except UserError as error:  # the rows after it still get their answers
+            failures += 1
+            tell(f"{row.place}: {error}")
+            if as_json:
+                print(json.dumps(unanswered_record(row.fields, str(error))), flush=True)
+    if failures:
+        raise typer.Exit(1)
+
+
+def _rows(prompt: str | None, prompts: Path | None) -> list[Row]:
+    if prompts and prompt is None:
+        return read_rows(prompts)
+    if prompts or prompt is None:
+        raise UserError("Give one of: a prompt, - to read it from stdin, or --prompts FILE.")
+    if prompt == "-":
+        prompt = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+    if not options.checked_text(prompt, "The prompt").strip():
+        raise UserError("The prompt is empty. Give some text to answer.")
+    return [Row("degentui", Record(prompt=prompt), {"prompt": prompt})]
+
+
+def _print_token(event: events.Event | events.Status) -> None:
+    if isinstance(event, events.Sampled):
+        print(printable(event.text), end="", flush=True)
+
+
+def _answer(engine: "Engine", row: Row, as_json: bool) -> Reply:
+    try:
+        reply = engine.run(Ask(row.record.chat[-1].content))
+    finally:  # on Ctrl+C too, so that what was written comes out
+        engine.handle(Halt())
+        if engine.conversation.last:
+            print(json.dumps(to_record(engine.conversation, row.fields)) if as_json else "", flush=True)
+    for alarm in reply.alarms:
+        tell(f"{row.place}: {describe_alarm(reply, alarm)}")
+    if reply.finish != "eos" and (reply.error or not as_json):
+        tell(f"{row.place}: {describe_finish(reply)}")
+    return reply

@@ -1,0 +1,55 @@
+"""The `degentui` command."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from degentui.cli import ask, chat, probe, replay
+from degentui.cli.console import tell
+from degentui.errors import UserError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command()(chat.chat)
+app.command()(ask.ask)
+app.command()(replay.replay)
+app.add_typer(probe.app, name="probe")
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Chat with a local language model while a probe watches it for loops."""
+    if version:
+        from importlib import metadata
+
+        print(f"degentui {metadata.version('degentui')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit status. A user's mistake gets one line."""
+    try:
+        return app(arguments, prog_name="degentui", standalone_mode=False) or 0
+    except UserError as error:
+        tell(f"degentui: {error}")
+        return 1
+    except typer.TyperException as error:
+        tell(f"degentui: {error.format_message().rstrip('.')}. See --help.")
+        return 2
+
+
+def main() -> None:
+    # Libraries read these when imported. Their warnings would land in the middle of a reply.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,76 @@
+"""Options that mean the same in every command."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from degentui.errors import UserError
+from degentui.records import settings
+from degentui.records.events import Message
+
+MODEL, SAMPLING = "Model", "Sampling"
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and math.isnan(value):  # it passes every range check
+        raise typer.BadParameter("nan is not a number.")
+    return value
+
+
+Model = Annotated[str, typer.Option(help="A hub id or a folder.", rich_help_panel=MODEL)]
+Revision = Annotated[str | None, typer.Option(help="A hub branch, tag or commit.", rich_help_panel=MODEL)]
+Device = Annotated[str, typer.Option(help="auto, cuda, cuda:N, mps or cpu.", rich_help_panel=MODEL)]
+Dtype = Annotated[settings.Dtype, typer.Option(help="The weights' precision.", rich_help_panel=MODEL)]
+Probe = Annotated[
+    Path | None,
+    typer.Option(
+        help="A probe's folder.", show_default="the one shipped for the model", rich_help_panel=MODEL
+    ),
+]
+System = Annotated[str | None, typer.Option(help="The system prompt.")]
+Theme = Annotated[str, typer.Option(help="dark, light, or a theme's TOML file.")]
+Temperature = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        max=settings.MAX_TEMPERATURE,
+        callback=_finite,
+        help="0 is greedy.",
+        show_default="the model's own, or 0.7",
+        rich_help_panel=SAMPLING,
+    ),
+]
+TopP = Annotated[
+    float | None,
+    typer.Option(
+        min=0,
+        max=1,
+        callback=_finite,
+        help="Sample from the likeliest tokens that make up this share.",
+        show_default="the model's own, or 0.9",
+        rich_help_panel=SAMPLING,
+    ),
+]
+MaxTokens = Annotated[
+    int | None, typer.Option(min=1, help="The longest reply.", show_default="4096", rich_help_panel=SAMPLING)
+]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        min=0, max=2**63 - 1, help="Repeats a run.", show_default="random", rich_help_panel=SAMPLING
+    ),
+]
+
+
+def checked_text(text: str, what: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise UserError(f"{what} is not UTF-8 text. Convert it first.") from error
+    return text
+
+
+def system_messages(system: str | None) -> list[Message]:
+    return [] if system is None else [Message("system", checked_text(system, "--system"))]

@@ -1,0 +1,42 @@
+"""The prompts that the empty screen offers."""
+
+from typing import NamedTuple
+
+from rich.text import Text
+from textual.widgets import OptionList
+
+from degentui.records.commands import Ask
+from degentui.records.settings import SamplingChoice
+from degentui.tui.theme import Theme
+
+
+class Example(NamedTuple):
+    ask: Ask
+    note: str
+
+
+GREEDY = SamplingChoice(temperature=0.0)
+EXAMPLES = (
+    Example(Ask("List all the rivers of Switzerland.", GREEDY), "starts well, then sticks on one name"),
+    Example(Ask("Write the lyrics of a pop song about Monday.", GREEDY), "loops on one word"),
+    Example(Ask("Factorise 123456 into primes, step by step.", GREEDY), "drifts into a cycle of sums"),
+    Example(
+        Ask("What is the largest prime factor of 3328?", GREEDY),
+        "the write-up's question, which loops Apertus-8B",
+    ),
+)
+
+
+class Examples(OptionList, can_focus=False):
+    BORDER_TITLE = "Try one with ↑ ↓ and Enter, or type your own"
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(*(_option(example, theme) for example in EXAMPLES))
+
+
+def _option(example: Example, theme: Theme) -> Text:
+    sampling = example.ask.sampling
+    settings = f"temperature {sampling.temperature:g}" + (
+        "" if sampling.seed is None else f", seed {sampling.seed}"
+    )
+    return Text.assemble(example.ask.prompt, (f"\n  {settings} · {example.note}", theme.muted))

@@ -1,0 +1,40 @@
+"""The top line: what is running, and how fast."""
+
+from rich.text import Text
+from textual.widget import Widget
+
+from degentui.records.conversation import Reply
+from degentui.records.events import Opened
+from degentui.records.printable import one_line
+
+SPEED_TOKENS = 48
+
+
+class TopBar(Widget):
+    def __init__(self, model: str) -> None:
+        super().__init__()
+        self._what = [_short(model)]
+        self._figures: list[str] = []
+
+    def show(self, opened: Opened, reply: Reply | None, temperature: float | None) -> None:
+        scored_by = opened.scored_by
+        probe = "no probe" if scored_by.block is None else f"probe block {scored_by.block}"
+        self._what = [_short(scored_by.model), opened.device, probe]
+        self._figures = [] if temperature is None else [f"T {temperature:g}"]
+        # The first token's time is mostly the prompt's.
+        if reply and sum(recent := reply.durations[1:][-SPEED_TOKENS:]) > 0:
+            self._figures.append(f"{len(recent) / sum(recent):.0f} tok/s")
+        if opened.context_size:
+            used = reply.prompt_tokens + len(reply.tokens) if reply else 0
+            self._figures.append(f"{used}/{opened.context_size}")
+        self.refresh()
+
+    def render(self) -> Text:
+        figures = "   ".join(self._figures)
+        what = Text(one_line(" · ".join(filter(None, self._what))))
+        what.truncate(max(self.size.width - len(figures) - 1, 1), overflow="ellipsis", pad=True)
+        return Text.assemble(what, " ", (figures, "bold"), no_wrap=True)
+
+
+def _short(model: str) -> str:
+    return model.rstrip("/").rpartition("/")[2]

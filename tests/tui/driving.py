@@ -1,0 +1,27 @@
+import asyncio
+
+
+async def until(condition, seconds=120):
+    async with asyncio.timeout(seconds):
+        while not condition():
+            await asyncio.sleep(0.02)
+
+
+def strips(app):
+    return app.screen._compositor.render_strips()
+
+
+def screen_text(app):
+    return "\n".join(strip.text for strip in strips(app))
+
+
+def background_of(app, text):
+    segment = next(segment for strip in strips(app) for segment in strip if text in segment.text)
+    return segment.style.bgcolor.triplet.hex
+
+
+async def shows(app, text, seconds=120):
+    try:
+        await until(lambda: text in screen_text(app), seconds)
+    except TimeoutError:
+        raise AssertionError(f"{text!r} never showed in:\n{screen_text(app)}") from None

@@ -1,0 +1,145 @@
+from contextlib import asynccontextmanager
+
+import pytest
+from textual.events import Paste
+
+from degentui.cli.chat import build_chat
+from degentui.probe.folder import save_probe
+from degentui.records.conversation import Conversation
+from degentui.records.session import read_session
+from degentui.records.settings import ModelChoice, SamplingChoice
+from degentui.tui.examples import EXAMPLES
+from tests import tiny
+from tests.tui.driving import screen_text, shows, until
+
+
+@asynccontextmanager
+async def chatting(choice, probe=None, size=(100, 30), max_tokens=None, **options):
+    app, engine = build_chat(choice, probe, SamplingChoice(max_tokens=max_tokens, seed=0), **options)
+    try:
+        async with app.run_test(size=size) as pilot:
+            yield app, pilot
+    finally:
+        engine.stop(patience=60)
+
+
+@pytest.fixture
+def tiny_chat(tiny_folder, tiny_model, tmp_path):
+    probe = tiny.alarming_probe(tiny_model)
+    save_probe(probe.card, probe.heads, tmp_path / "probe")
+    return lambda **options: chatting(
+        ModelChoice(str(tiny_folder)), tmp_path / "probe", max_tokens=30, **options
+    )
+
+
+async def test_the_laptop_model_through_ask_alarm_resample_halt_and_quit(sessions):
+    async with chatting(ModelChoice(device="cpu")) as (app, pilot):
+        await shows(app, "largest prime factor of 3328")
+        await pilot.press("enter")  # the first example, while the model is still loading
+        await shows(app, "Loop detected")
+        looped = app.conversation.last
+        alarm = looped.alarms[0]
+        assert (looped.prompt, alarm.cause) == (EXAMPLES[0].ask.prompt, "probe")
+        assert max(looped.scores) > 0.8
+        for text in ("ALARM", "loop starts here", "tok/s", "/8192", "probe block 19"):
+            await shows(app, text, seconds=10)
+
+        await pilot.press("ctrl+r")
+        await until(lambda: app.conversation.last is not looped)
+        await until(lambda: len(app.conversation.last.tokens) > alarm.loop.start)
+        await pilot.press("escape")
+        await shows(app, "─ halted")
+        fresh = app.conversation.last
+        assert fresh.token_ids[: alarm.loop.start] == looped.token_ids[: alarm.loop.start]
+        assert fresh.token_ids[alarm.loop.start] != looped.token_ids[alarm.loop.start]
+        assert "resampled from here" in screen_text(app)
+
+        await pilot.press("ctrl+q")
+        await until(lambda: app.return_code == 0)
+    (path,) = sessions.iterdir()
+    saved = Conversation(read_session(path).events)
+    assert [(reply.text, reply.scores) for reply in saved.branches] == [
+        (reply.text, reply.scores) for reply in (looped, fresh)
+    ]
+
+
+async def test_typing_at_an_alarm_is_only_typing(tiny_chat):
+    async with tiny_chat(size=(80, 24)) as (app, pilot):
+        await pilot.press(*"hi", "enter")
+        await shows(app, "Loop detected")
+        await pilot.press(*"rthcq")
+        await pilot.pause(0.3)
+        assert (app.prompt_box.text, app.conversation.last.paused) == ("rthcq", True)
+        assert "ALARM" in screen_text(app)
+        await pilot.press("ctrl+g")
+        await shows(app, "token limit · 30 tokens")
+        await pilot.press("ctrl+t")
+        await shows(app, "T 1 ")
+        assert app.unsent == "rthcq"
+
+
+async def test_an_overlong_prompt_comes_back(tiny_chat):
+    async with tiny_chat() as (app, pilot):
+        text = "many words\n" * 150
+        app.post_message(Paste(text))
+        await until(lambda: app.prompt_box.text)
+        await pilot.press("enter")
+        await shows(app, "too long")
+        assert (app.prompt_box.text, app.conversation.turns) == (text, [])
+
+
+async def test_pasted_markup_and_escape_codes_stay_text(tiny_chat):
+    async with tiny_chat() as (app, pilot):
+        app.post_message(Paste("[b]x[/] \x1b[2J"))
+        await shows(app, "> [b]x[/] ␛[2J", seconds=10)
+        await pilot.press("enter")
+        await shows(app, "you  [b]x[/] ␛[2J")
+        assert app.conversation.last.prompt == "[b]x[/] \x1b[2J"
+
+
+async def test_a_failed_load_keeps_what_was_typed(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "degentui.engine.worker.EngineThread.start", lambda self: starts.append(self._thread.start)
+    )
+    starts = []
+    async with chatting(ModelChoice(str(tmp_path))) as (app, pilot):
+        await pilot.press(*"one", "enter", *"two")
+        starts[0]()
+        await shows(app, "safetensors")
+        assert (app.prompt_box.text, app.return_code) == ("one\ntwo", None)
+
+
+async def test_a_failed_load_with_nothing_typed_leaves(tmp_path):
+    async with chatting(ModelChoice(str(tmp_path))) as (app, _):
+        await until(lambda: app.return_code is not None)
+    assert "lacks config.json" in app.failure
+
+
+async def test_a_new_chat_and_a_resumed_one_each_get_a_file(tiny_chat, sessions):
+    async with tiny_chat(on_loop="watch") as (app, pilot):
+        await pilot.press(*"first", "enter")
+        await shows(app, "30 tokens")
+        (first,) = sessions.iterdir()
+        await pilot.press("ctrl+n")
+        await shows(app, "Try one")
+        await pilot.press(*"other", "enter")
+        await shows(app, "you  other")
+    async with tiny_chat(on_loop="watch", history=read_session(first).events) as (app, pilot):
+        await shows(app, "you  first")
+        await pilot.press(*"second", "enter")
+        await shows(app, "you  second")
+    chats = [Conversation(read_session(path).events) for path in sessions.iterdir()]
+    assert sorted([turn.prompt for turn in chat.turns] for chat in chats) == [
+        ["first"],
+        ["first", "second"],
+        ["other"],
+    ]
+
+
+async def test_a_chat_that_cannot_be_saved_says_so_and_goes_on(tiny_chat, sessions):
+    sessions.parent.mkdir(parents=True)
+    sessions.write_text("a file in the folder's place")
+    async with tiny_chat(on_loop="watch") as (app, pilot):
+        await pilot.press(*"hi", "enter")
+        await shows(app, "30 tokens")
+        assert "not being saved" in screen_text(app)
