@@ -7,6 +7,7 @@ from degentui.corpus.rows import read_rows
 from degentui.records import events
 from degentui.records.generation import Record
 from degentui.records.session import Saved, is_session, read_session
+from degentui.records.settings import Sampling
 
 
 def read_playback(path: Path) -> Saved:
@@ -19,7 +20,9 @@ def read_playback(path: Path) -> Saved:
 def _events(record: Record, branch: int) -> Iterator[events.Event]:
     """What a record does not hold, such as each token's time, is zero."""
     tokens, risks = record.tokens or [], record.risks or []
-    yield events.Opened(record.scored_by or events.ScoredBy(record.model or "unknown model"), record.sampling)
+    temperature = (record.sampling or {}).get("temperature")
+    sampling = Sampling(temperature) if isinstance(temperature, int | float) else None
+    yield events.Opened(record.scored_by or events.ScoredBy(record.model or "unknown model"), sampling)
     yield events.Asked(record.chat[-1].content, prompt_tokens=0)
     for index, (text, risk) in enumerate(zip(tokens, risks, strict=True)):
         token_id = record.token_ids[index] if record.token_ids else 0

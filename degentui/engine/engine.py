@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
+from degentui.engine.recovery import departure
 from degentui.engine.watched import Watched
 from degentui.engine.writer import Writer
 from degentui.errors import UserError, first_line
@@ -13,7 +14,6 @@ from degentui.records import commands, events
 from degentui.records.conversation import Conversation, Reply
 from degentui.records.events import Emit, Event, Message, Status, ignore
 from degentui.records.settings import DEFAULT_TEMPERATURE, MAX_TEMPERATURE, OnLoop, Sampling, SamplingChoice
-from degentui.repetition.loops import find_loop
 
 TEMPERATURE_STEP = 0.3
 
@@ -133,17 +133,10 @@ class Engine:
         self._write()
 
     def _resample(self, reply: Reply) -> None:
-        start = self._loop_start(reply)
+        start = departure(reply)
         # Sampled coldly, or allowed to start the repeat again, the model mostly writes the same loop.
         self._set_temperature(max(self.conversation.sampling.temperature, DEFAULT_TEMPERATURE))
         self._rewind(reply, start or 0, avoid=None if start is None else reply.token_ids[start])
-
-    def _loop_start(self, reply: Reply) -> int | None:
-        if reply.alarms:
-            return reply.alarms[-1].loop.start
-        loop = find_loop(reply.token_ids)
-        # With no alarm to go by, a phrase that was merely used twice is not a loop.
-        return loop.start if loop and len(reply.token_ids) - loop.start >= loop.period else None
 
     def _rewind(self, reply: Reply, keep: int, avoid: int | None = None) -> None:
         if not 0 <= keep <= len(reply.token_ids):

@@ -28,13 +28,17 @@ MODEL_FILES = [
 def progress_bar_class(label: str, emit: Emit, unit: str) -> type[Any]:
     """A tqdm that draws nothing, and emits the progress of the bars that count in `unit`."""
 
+    furthest = 0  # a download has two bars, for bytes received and bytes written
+
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
             super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
 
         def display(self, *_: Any, **__: Any) -> None:
-            if self.unit == unit and self.total:
-                emit(Progress(label, int(self.n), int(self.total)))
+            nonlocal furthest
+            if self.unit == unit and self.total and self.n >= furthest:
+                furthest = int(self.n)
+                emit(Progress(label, furthest, int(self.total)))
 
     # tqdm's own lock starts a helper process, which fails while a screen has taken over stderr.
     Bar.set_lock(threading.RLock())

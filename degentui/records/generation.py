@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from degentui.records.conversation import Conversation
 from degentui.records.events import Count, Finish, Fraction, Message, ScoredBy
-from degentui.records.settings import Sampling
 
 VERSION = 1
 
@@ -24,7 +23,7 @@ class Record(Struct, frozen=True):
 
     version: int = VERSION
     model: str | None = None
-    sampling: Sampling | None = None
+    sampling: dict[str, Any] | None = None  # other engines have other settings
     prompt: str | None = None
     messages: list[Message] | None = None
     completion: str | None = None

@@ -25,7 +25,7 @@ COMMANDS: dict[str, commands.Command] = {
     "carry_on": commands.CarryOn(),
     "new_chat": commands.NewChat(),
 }
-ALARM = "Loop detected.  ^r resample from its start  ^t hotter  esc halt  ^g carry on"
+ALARM = "Loop detected.  Ctrl+R resample   Ctrl+T hotter   Esc halt   Ctrl+G carry on"
 
 
 class ChatApp(WatchApp):
@@ -60,6 +60,11 @@ class ChatApp(WatchApp):
     def unsent(self) -> str:
         return "\n".join(filter(None, [self._sent, self.prompt_box.text])).strip()
 
+    @property
+    def _streaming(self) -> bool:
+        reply = self.conversation.last
+        return reply is not None and reply.finish is None and not reply.paused
+
     def compose(self) -> ComposeResult:
         yield self.top_bar
         yield Container(self.examples, self.transcript, self.gauge, id="body")
@@ -75,8 +80,8 @@ class ChatApp(WatchApp):
 
     def on_prompt_box_submitted(self, message: PromptBox.Submitted) -> None:
         if message.text.strip():
-            if self._ask(commands.Ask(message.text)):
-                self.prompt_box.clear()
+            if not self._ask(commands.Ask(message.text)):
+                self.prompt_box.give_back(message.text)
         elif self.examples.display:
             self.examples.action_select()
 
@@ -110,8 +115,7 @@ class ChatApp(WatchApp):
         return {"halt": reply.finish is None, "carry_on": reply.can_continue}.get(command, True)
 
     def _ask(self, ask: commands.Ask) -> bool:
-        reply = self.conversation.last
-        busy = bool(self._sent or (reply and reply.finish is None and not reply.paused))
+        busy = bool(self._sent) or self._streaming
         self._notice, self._refused = "One at a time: wait for this reply, or halt it." if busy else "", False
         if accepted := not busy and not self.failure:
             self._sent = ask.prompt
@@ -157,7 +161,7 @@ class ChatApp(WatchApp):
     def _update(self) -> None:
         self.transcript.display = bool(self.conversation.turns)
         self.examples.display = not self.conversation.turns
-        self.show(self.conversation)
+        self.show(self.conversation, streaming=self._streaming)
         self._update_status()
         if (keys := [self._applies(command) for command in COMMANDS]) != self._keys_shown:
             self._keys_shown = keys

@@ -1,20 +1,21 @@
 """The gauge, its trace and the loop risk: a side panel, or one line on a narrow terminal."""
 
 from rich.text import Text
-from textual.widget import Widget
 
 from degentui.records.conversation import Reply
 from degentui.records.describe import CAUSES, describe_unit
 from degentui.records.events import ScoredBy
 from degentui.repetition.label import DEGENERATING
 from degentui.tui import meters
+from degentui.tui.lines import Lines
 from degentui.tui.theme import Theme
+from degentui.tui.wrapping import wrap
 
 TRACE_HEIGHT = 5
 NO_VALUE = " –  "
 
 
-class Gauge(Widget):
+class Gauge(Lines):
     BORDER_TITLE = "repetition"
 
     def __init__(self, theme: Theme) -> None:
@@ -27,17 +28,17 @@ class Gauge(Widget):
     def show(self, reply: Reply | None, scored_by: ScoredBy | None) -> None:
         self._reply, self._scored_by = reply, scored_by
         self._scores = [score for score in reply.scores if score is not None] if reply else []
-        self.refresh()
+        self.redraw()
 
-    def render(self) -> Text:
+    def draw(self) -> list[Text]:
         width = max(self.size.width, 12)
-        return self._line(width) if self.size.height == 1 else Text("\n").join(self._panel(width))
+        return [self._line(width)] if self.size.height == 1 else self._panel(width)
 
     def _line(self, width: int) -> Text:
-        label = Text("repetition ", self._theme.muted)
+        label = Text.styled("repetition ", self._theme.muted)
         trace = meters.trace(self._scores, max(width - 56, 1), 1, self._theme)
         parts = [label.append(self._score(width=20)), self._risk(), *trace]
-        return Text("  ", no_wrap=True).join(parts)
+        return Text("  ").join(parts)
 
     def _panel(self, width: int) -> list[Text]:
         muted, threshold = self._theme.muted, self._scored_by.threshold if self._scored_by else 1.0
@@ -46,24 +47,25 @@ class Gauge(Widget):
         mark_column = 5 + round(DEGENERATING * (width - 6))
         lines = [
             self._score(width),
-            Text(f"{DEGENERATING}".rjust(mark_column + 2), muted),
+            Text.styled(f"{DEGENERATING}".rjust(mark_column + 2), muted),
             *meters.trace(self._scores, width, TRACE_HEIGHT, self._theme),
-            Text("▔" * width, muted),
+            Text.styled("▔" * width, muted),
             self._risk(),
             meters.bar(risk, threshold, width, colour, self._theme),
-            Text(f"alarm at {threshold:.2f}" if self._scored_by else "", muted),
+            Text.styled(f"alarm at {threshold:.2f}" if self._scored_by else "", muted),
         ]
         if self._reply and self._reply.alarms:
             alarm = self._reply.alarms[-1]
-            lines += [Text(), Text(f"alarm at token {alarm.index}", self._theme.alarm)]
+            lines += [Text(), Text.styled(f"alarm at token {alarm.index}", self._theme.alarm)]
             if alarm.cause:
-                lines.append(Text(f"raised by {CAUSES[alarm.cause]}", muted))
-            lines.append(Text(describe_unit(self._reply, alarm, longest=2 * width - 12)))
+                lines.append(Text.styled(f"raised by {CAUSES[alarm.cause]}", muted))
+            unit = describe_unit(self._reply, alarm, longest=3 * width)
+            lines += [Text(unit[start:end]) for start, end in wrap(unit, width)]
         return lines
 
     def _score(self, width: int) -> Text:
         if self._scored_by and self._scored_by.probe is None and not self._scores:
-            return Text("no probe", self._theme.muted)
+            return Text.styled("no probe", self._theme.muted)
         score = self._scores[-1] if self._scores else 0.0
         bar = meters.bar(score, DEGENERATING, width - 5, self._theme.level(score).bar, self._theme)
         return Text.assemble(

@@ -1,10 +1,9 @@
 """Where the user types."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.events import Key
 from textual.message import Message
 from textual.widgets import TextArea
 
@@ -13,11 +12,6 @@ from degentui.records.printable import printable
 
 class PromptBox(TextArea):
     """A text area, since a one-line input would drop all but the first line of a paste."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "send", priority=True, show=False),
-        Binding("ctrl+j,shift+enter", "newline", "new line", show=False),
-    ]
 
     @dataclass
     class Submitted(Message):
@@ -33,9 +27,16 @@ class PromptBox(TextArea):
     def give_back(self, text: str) -> None:
         """Returns a prompt that was not sent, in front of whatever has been typed since."""
         self.insert(f"{text}\n" if self.text else text, (0, 0))
+        self.move_cursor(self.document.end)
 
-    def action_submit(self) -> None:
-        self.post_message(self.Submitted(self.text))
-
-    def action_newline(self) -> None:
-        self.insert("\n")
+    def on_key(self, event: Key) -> None:
+        # Not bindings: those run out of turn, and would cut short a prompt that arrives in one burst.
+        if event.key == "enter":
+            self.post_message(self.Submitted(self.text))
+            self.clear()
+        elif event.key in ("ctrl+j", "shift+enter"):
+            self.insert("\n")
+        else:
+            return
+        event.prevent_default()
+        event.stop()

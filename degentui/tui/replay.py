@@ -13,7 +13,7 @@ from degentui.records.session import Saved
 from degentui.tui.theme import Theme
 from degentui.tui.watch_app import FRAME_SECONDS, WatchApp
 
-TOKENS_PER_FRAME = 2
+TOKENS_PER_FRAME = 3
 
 
 class ReplayApp(WatchApp):

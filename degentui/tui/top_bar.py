@@ -1,16 +1,16 @@
 """The top line: what is running, and how fast."""
 
 from rich.text import Text
-from textual.widget import Widget
 
 from degentui.records.conversation import Reply
 from degentui.records.events import Opened
 from degentui.records.printable import one_line
+from degentui.tui.lines import Lines
 
 SPEED_TOKENS = 48
 
 
-class TopBar(Widget):
+class TopBar(Lines):
     def __init__(self, model: str) -> None:
         super().__init__()
         self._what = [_short(model)]
@@ -27,13 +27,13 @@ class TopBar(Widget):
         if opened.context_size:
             used = reply.prompt_tokens + len(reply.tokens) if reply else 0
             self._figures.append(f"{used}/{opened.context_size}")
-        self.refresh()
+        self.redraw()
 
-    def render(self) -> Text:
+    def draw(self) -> list[Text]:
         figures = "   ".join(self._figures)
         what = Text(one_line(" · ".join(filter(None, self._what))))
         what.truncate(max(self.size.width - len(figures) - 1, 1), overflow="ellipsis", pad=True)
-        return Text.assemble(what, " ", (figures, "bold"), no_wrap=True)
+        return [Text.assemble(what, " ", (figures, "bold"))]
 
 
 def _short(model: str) -> str:

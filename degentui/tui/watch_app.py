@@ -1,5 +1,6 @@
 """What the chat and the replay share: a conversation, shown as a heatmap beside its gauge."""
 
+import time
 from typing import ClassVar
 
 from textual.app import App
@@ -12,7 +13,8 @@ from degentui.tui.theme import Theme
 from degentui.tui.top_bar import TopBar
 from degentui.tui.transcript import Transcript
 
-FRAME_SECONDS = 1 / 20
+FRAME_SECONDS = 1 / 15
+METER_SECONDS = 1 / 4  # numbers that change faster cannot be read
 
 
 class WatchApp(App[None], inherit_bindings=False):
@@ -27,17 +29,22 @@ class WatchApp(App[None], inherit_bindings=False):
     def __init__(self, model: str, theme: Theme, conversation: Conversation) -> None:
         super().__init__()
         self.conversation = conversation
+        self._meters_due = 0.0
         self.top_bar, self.status = TopBar(model), StatusLine()
         self.transcript, self.gauge = Transcript(theme), Gauge(theme)
         self.register_theme(colours := theme.for_textual())
         self.theme = colours.name
 
-    def show(self, gauged: Conversation) -> None:
+    def show(self, gauged: Conversation, *, streaming: bool = False) -> None:
         """Brings the widgets up to date. The gauge and the top line show the last reply of `gauged`."""
         self.transcript.show(self.conversation.turns)
+        reply, now = gauged.last, time.monotonic()
+        if streaming and now < self._meters_due:
+            return
+        self._meters_due = now + METER_SECONDS
         if opened := gauged.opened:
-            self.top_bar.show(opened, gauged.last, gauged.sampling.temperature if opened.sampling else None)
-            self.gauge.show(gauged.last, opened.scored_by)
+            self.top_bar.show(opened, reply, gauged.sampling.temperature if opened.sampling else None)
+            self.gauge.show(reply, opened.scored_by)
 
     def action_page(self, direction: int) -> None:
         self.transcript.scroll_relative(y=direction * (self.transcript.size.height - 1), animate=False)

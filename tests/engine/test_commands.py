@@ -65,7 +65,7 @@ def test_a_temperature_change_applies_from_the_next_token(watched, calm_reply):
 
 
 def test_resampling_leaves_the_loop_at_its_start_and_keeps_the_old_attempt(tiny_model, monkeypatch):
-    lead, unit = [10, 11, 12, 13, 14], [20, 21, 22]
+    lead, unit = [10, 11, 12, 13, 14], tiny_model.tokenizer.encode("abc")
     script = iter(lead + unit * 100)
     engine = Engine(Watched(tiny_model), SamplingChoice(0, max_tokens=200, seed=0), on_loop="pause")
     with monkeypatch.context() as patch:
@@ -74,12 +74,12 @@ def test_resampling_leaves_the_loop_at_its_start_and_keeps_the_old_attempt(tiny_
     assert [(alarm.cause, alarm.loop.start, alarm.loop.period) for alarm in looped.alarms] == [("text", 8, 3)]
 
     def favour_the_repeat(_module, _inputs, logits):
-        return logits.index_fill(-1, torch.tensor(20), 100.0)
+        return logits.index_fill(-1, torch.tensor(unit[0]), 100.0)
 
     with tiny_model.network.lm_head.register_forward_hook(favour_the_repeat):
         fresh = engine.run(Resample())
     assert fresh.token_ids[:8] == lead + unit
-    assert fresh.token_ids[8] != 20 == fresh.token_ids[9]
+    assert fresh.token_ids[8] != unit[0] == fresh.token_ids[9]
     assert engine.conversation.branches == [looped, fresh]
     assert (len(looped.token_ids), looped.finish) == (101, "halted")
 

@@ -1,7 +1,7 @@
 from contextlib import asynccontextmanager
 
 import pytest
-from textual.events import Paste
+from textual.events import Key, Paste
 
 from degentui.cli.chat import build_chat
 from degentui.probe.folder import save_probe
@@ -46,12 +46,14 @@ async def test_the_laptop_model_through_ask_alarm_resample_halt_and_quit(session
 
         await pilot.press("ctrl+r")
         await until(lambda: app.conversation.last is not looped)
-        await until(lambda: len(app.conversation.last.tokens) > alarm.loop.start)
+        (kept,) = app.conversation.last.rewinds
+        await until(lambda: len(app.conversation.last.tokens) > kept)
         await pilot.press("escape")
         await shows(app, "─ halted")
         fresh = app.conversation.last
-        assert fresh.token_ids[: alarm.loop.start] == looped.token_ids[: alarm.loop.start]
-        assert fresh.token_ids[alarm.loop.start] != looped.token_ids[alarm.loop.start]
+        assert alarm.loop.start <= kept < alarm.loop.start + alarm.loop.period
+        assert fresh.token_ids[:kept] == looped.token_ids[:kept]
+        assert fresh.token_ids[kept] != looped.token_ids[kept]
         assert "resampled from here" in screen_text(app)
 
         await pilot.press("ctrl+q")
@@ -76,6 +78,14 @@ async def test_typing_at_an_alarm_is_only_typing(tiny_chat):
         await pilot.press("ctrl+t")
         await shows(app, "T 1 ")
         assert app.unsent == "rthcq"
+
+
+async def test_keys_that_arrive_in_one_burst_keep_their_order(tiny_chat):
+    async with tiny_chat() as (app, _):
+        for key in [*"a" * 50, "ctrl+j", "b", "enter", *"next"]:
+            app.post_message(Key(key, key if len(key) == 1 else None))
+        await until(lambda: app.conversation.last)
+        assert (app.conversation.last.prompt, app.prompt_box.text) == ("a" * 50 + "\nb", "next")
 
 
 async def test_an_overlong_prompt_comes_back(tiny_chat):
