@@ -1,6 +1,8 @@
 """Swaps a model's slowest parts on the CPU for faster equals. The forward pass stays transformers' own."""
 
+import inspect
 import math
+from types import MethodType
 from typing import Any
 
 import torch
@@ -28,7 +30,7 @@ def applies_to(model: PreTrainedModel) -> bool:
 
 
 @torch.no_grad()
-def speed_up(model: PreTrainedModel, emit: Emit) -> None:
+def speed_up(model: PreTrainedModel, blocks: nn.ModuleList, emit: Emit) -> None:
     """In place, and for inference only. Weights stay 16-bit, and activations become float32."""
     groups = [(parent, names) for parent in model.modules() for names in _linear_groups(parent)]
     for done, (parent, names) in enumerate(groups):
@@ -45,8 +47,17 @@ def speed_up(model: PreTrainedModel, emit: Emit) -> None:
         if module is not embeddings and not list(module.children()):
             module.float()  # what is left is small, such as an activation's own parameters
     AttentionInterface.register(ATTENTION, _grouped_attention)
-    AttentionMaskInterface.register(ATTENTION, sdpa_mask)
+    AttentionMaskInterface.register(ATTENTION, _grouped_mask)
     model.set_attn_implementation(ATTENTION)
+    for block in blocks:
+        _call_parts_directly(block)
+
+
+def _call_parts_directly(block: nn.Module) -> None:
+    """Skips torch's look-up and hook machinery, a twentieth of a step. The block's own hooks still run."""
+    for parent in block.modules():
+        for name, part in parent.named_children():
+            vars(parent)[name] = MethodType(inspect.unwrap(type(part).forward), part)
 
 
 def _linear_groups(parent: nn.Module) -> list[tuple[str, ...]]:
@@ -68,7 +79,13 @@ class _RMSNorm(nn.Module):
         length: Tensor = torch.linalg.vector_norm(x, dim=-1, keepdim=True)
         return (x / length.hypot_(self.floor)).mul_(self.gain)
 
-    __call__ = forward
+
+def _grouped_mask(config: Any, **options: Any) -> Tensor | None:
+    """The mask for stacked query heads, in the form that the kernel adds. Made once, for all blocks."""
+    if (allowed := sdpa_mask(config=config, **options)) is None:
+        return None
+    stacked = config.num_attention_heads // config.num_key_value_heads
+    return torch.where(allowed, 0.0, -torch.inf).repeat(1, 1, stacked, 1)
 
 
 def _grouped_attention(
@@ -81,15 +98,12 @@ def _grouped_attention(
     **_: Any,
 ) -> tuple[Tensor, None]:
     """Stacks the query heads that share a key head, so that the cache is read once and never copied."""
-    batch, heads, length, size = query.shape
+    batch, _heads, length, size = query.shape
     if mask is None and length > 1:  # nothing is cached yet
         output = scaled_dot_product_attention(
             query, key, value, is_causal=True, scale=scaling, enable_gqa=True
         )
     else:
-        key_heads = key.shape[1]
-        if mask is not None:
-            mask = mask.repeat(1, 1, heads // key_heads, 1)
-        stacked = query.reshape(batch, key_heads, -1, size)
+        stacked = query.reshape(batch, key.shape[1], -1, size)
         output = scaled_dot_product_attention(stacked, key, value, mask, scale=scaling).reshape(query.shape)
     return output.transpose(1, 2), None

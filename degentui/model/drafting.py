@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 # (tokens matched, tokens guessed): a longer match is surer, and each guess adds about a tenth to a step.
-GUESSES = ((6, 5), (3, 3), (2, 2), (1, 1))
+GUESSES = ((6, 5), (3, 3), (2, 2))
 LOOK_BACK = 2048
 
 

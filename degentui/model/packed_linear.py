@@ -25,7 +25,7 @@ class _Product:
         bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers]).float()
         with warnings.catch_warnings(action="ignore"):  # the operator is deprecated
             self.packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
-        self.multiply = torch.ops.quantized.linear_dynamic_fp16.default
+        self.multiply = torch.ops.quantized.linear_dynamic_fp16.default._op  # its wrapper only serves tracing
         self.sizes = [layer.out_features for layer in layers]
         self.input: Tensor | None = None
         self.outputs: dict[int, Tensor] = {}
@@ -50,8 +50,6 @@ class PackedLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.product.take(self.part, x)
-
-    __call__ = forward  # skips the hook machinery, which shows at 200 calls a token
 
 
 def pack(layers: Sequence[nn.Linear]) -> list[PackedLinear]:
