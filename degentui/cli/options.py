@@ -22,7 +22,9 @@ def _finite(value: float | None) -> float | None:
 Model = Annotated[str, typer.Option(help="A hub id or a folder.", rich_help_panel=MODEL)]
 Revision = Annotated[str | None, typer.Option(help="A hub branch, tag or commit.", rich_help_panel=MODEL)]
 Device = Annotated[str, typer.Option(help="auto, cuda, cuda:N, mps or cpu.", rich_help_panel=MODEL)]
-Dtype = Annotated[settings.Dtype, typer.Option(help="The weights' precision.", rich_help_panel=MODEL)]
+Dtype = Annotated[
+    settings.Dtype, typer.Option(metavar="<str>", help="auto, bfloat16 or float32.", rich_help_panel=MODEL)
+]
 Probe = Annotated[
     Path | None,
     typer.Option(
@@ -58,9 +60,7 @@ MaxTokens = Annotated[
 ]
 Seed = Annotated[
     int | None,
-    typer.Option(
-        min=0, max=2**63 - 1, help="Repeats a run.", show_default="random", rich_help_panel=SAMPLING
-    ),
+    typer.Option(min=0, help="Repeats a run.", show_default="random", rich_help_panel=SAMPLING),
 ]
 
 

@@ -21,7 +21,9 @@ def read_rows(path: Path, needs: tuple[str, ...] = ()) -> list[Row]:
     for number, line in numbered_lines(path):
         with blaming(path, number):
             fields = {_known_key(key): value for key, value in msgspec.json.decode(line, type=dict).items()}
-            record = msgspec.convert(fields, Record)
+            if isinstance(finish := fields.get("finish"), str):
+                fields["finish"] = finish.strip().lower()
+            record = msgspec.convert(fields, Record, strict=False)  # data frames turn 5 into 5.0 or "5"
             if missing := [key for key in needs if getattr(record, key) is None]:
                 raise ValueError(f"it has no `{missing[0]}`")
         rows.append(Row(f"{path}, line {number}", record, fields))

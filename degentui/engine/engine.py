@@ -80,7 +80,7 @@ class Engine:
                 # Below the usual temperature, one small step would hardly ever leave a loop.
                 self._set_temperature(max(temperature + TEMPERATURE_STEP, DEFAULT_TEMPERATURE))
                 if reply and reply.paused:
-                    self._carry_on(reply)
+                    self._carry_on(reply, ring_again=True)
             case commands.CarryOn() if reply and reply.can_continue:
                 self._carry_on(reply)
             case commands.Resample() if reply:
@@ -128,9 +128,9 @@ class Engine:
         if (reply := self.conversation.last) and reply.finish is None:
             self._emit(events.Finished(reply.branch, "halted"))
 
-    def _carry_on(self, reply: Reply) -> None:
+    def _carry_on(self, reply: Reply, ring_again: bool = False) -> None:
         self._emit(events.Continued(reply.branch))
-        self._write()
+        self._write(ring_again=ring_again)
 
     def _resample(self, reply: Reply) -> None:
         start = departure(reply)
@@ -145,12 +145,12 @@ class Engine:
         self._emit(events.Rewound(reply.branch, keep))
         self._write(avoid)
 
-    def _write(self, avoid: int | None = None) -> None:
+    def _write(self, avoid: int | None = None, ring_again: bool = False) -> None:
         reply, allowance = self.conversation.turns[-1], self.conversation.sampling.max_tokens
         prompt_ids = encode_chat(self._model, self.conversation.messages(reply.prompt, after_turns=-1))
         # Going on from the token limit grants the allowance once more.
         limit = (len(reply.token_ids) // allowance + 1) * allowance
-        self._writing = self._writer.write(reply, prompt_ids, limit, avoid)
+        self._writing = self._writer.write(reply, prompt_ids, limit, avoid, ring_again)
 
     def _set_temperature(self, temperature: float) -> None:
         bounded = round(min(max(temperature, 0.0), MAX_TEMPERATURE), 6)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from degentui.errors import UserError, first_line
 from degentui.records.commands import Ask, Command, Halt
-from degentui.records.events import Cleared, Emit, Event, Failed, Notice, Progress, Refused, Status
+from degentui.records.events import Asked, Cleared, Emit, Event, Failed, Notice, Progress, Refused, Status
 from degentui.records.session import SessionWriter
 
 if TYPE_CHECKING:
@@ -78,6 +78,6 @@ class EngineThread:
             self.session.write(event)
             self.saving = True
         except OSError as error:
-            if self.saving:
+            if self.saving or isinstance(event, Asked):
                 self._events.put(Notice(f"This chat is not being saved: {error}"))
             self.saving = False

@@ -26,12 +26,14 @@ class Writer:
         self._on_loop, self._sampling, self._emit = on_loop, sampling, emit
 
     def write(
-        self, reply: Reply, prompt_ids: list[int], limit: int, avoid: int | None = None
+        self, reply: Reply, prompt_ids: list[int], limit: int, avoid: int | None, ring_again: bool
     ) -> Iterator[None]:
         """Extends `reply` to `limit` tokens at most. Yields wherever it can stop, or change its sampling.
 
-        `avoid` is a token that may not come first.
+        `avoid` is a token that may not come first. With `ring_again`, a loop that has had its alarm gets
+        another if it lasts for one more window.
         """
+        second_chance_ends = len(reply.token_ids) + self._rule.window if ring_again else None
         clock = time.perf_counter()
         target = prompt_ids + reply.token_ids[: len(reply.risks)]
         while not self._decoder.move_towards(target):
@@ -50,7 +52,8 @@ class Writer:
                 Sampled(reply.branch, index, token_id, text, round(logprob, 5), round(clock - before, 5))
             )
             self._score(reply)
-            if self._sound_alarm(reply) and self._on_loop != "watch" and not self._finish(reply, limit):
+            rang = self._sound_alarm(reply, afresh=len(reply.token_ids) == second_chance_ends)
+            if rang and self._on_loop != "watch" and not self._finish(reply, limit):
                 self._emit(
                     Paused(reply.branch) if self._on_loop == "pause" else Finished(reply.branch, "loop")
                 )
@@ -76,8 +79,9 @@ class Writer:
         risk = self._rule.risk(reply.token_ids, [*reply.signals, signal])
         self._emit(Scored(reply.branch, len(reply.risks), score and round(score, 5), signal, round(risk, 5)))
 
-    def _sound_alarm(self, reply: Reply) -> bool:
-        if rings := self._rule.rings(reply.risks, reply.alarms[-1].index if reply.alarms else None):
+    def _sound_alarm(self, reply: Reply, afresh: bool) -> bool:
+        last_alarm = reply.alarms[-1].index if reply.alarms and not afresh else None
+        if rings := self._rule.rings(reply.risks, last_alarm):
             cause, loop = self._rule.cause(reply.signals), self._rule.locate(reply.token_ids)
             self._emit(Alarmed(reply.branch, len(reply.risks) - 1, cause, loop))
         return rings

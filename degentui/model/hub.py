@@ -96,7 +96,8 @@ def _explain(name: str, revision: str | None, error: Exception) -> str:
     if isinstance(error, errors.HFValidationError) or (
         isinstance(refusal, errors.HfHubHTTPError) and refusal.response.status_code in (401, 403, 404)
     ):
-        return f"Unknown model {name}: it is no folder, and no hub model that you can read. Check --model."
+        check = "--model and --revision" if revision else "--model"
+        return f"Unknown model {name}: it is not a folder, nor a hub model that you can read. Check {check}."
     if isinstance(error, errors.LocalEntryNotFoundError):
         return (
             f"{name} is not downloaded, and the hub cannot be reached. Go online, or give --model a folder."

@@ -57,13 +57,15 @@ def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]
     """The conversation's last reply, with whatever else the `row` that it answers held."""
     opened, reply = conversation.opened, conversation.last
     assert opened and reply
-    messages = conversation.messages(reply.prompt, after_turns=-1)
+    messages: list[Any] = conversation.messages(reply.prompt, after_turns=-1)
+    if given := row.get("messages"):  # they may have keys of their own
+        messages[-len(given) :] = given
     alarm = reply.alarms[0] if reply.alarms else None
     record = {
         **_without_reply(row),
         "model": opened.scored_by.model,
         "sampling": reply.sampling,
-        **({"prompt": reply.prompt} if len(messages) == 1 else {"messages": messages}),
+        **({"prompt": reply.prompt} if len(messages) == 1 and not given else {"messages": messages}),
         "completion": reply.text,
         "token_ids": reply.token_ids,
         "finish": reply.finish,

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import msgspec
+
 from degentui.errors import UserError
 
 
@@ -24,7 +26,6 @@ def blaming(path: Path, line_number: int) -> Iterator[None]:
     try:
         yield
     except (ValueError, RecursionError) as error:
-        raise UserError(
-            f"{path}, line {line_number}: {str(error).rstrip('.')}. "
-            "The file should be UTF-8, with one JSON object a line."
-        ) from error
+        unparsed = type(error) is not ValueError and not isinstance(error, msgspec.ValidationError)
+        hint = " The file should be UTF-8, with one JSON object a line." if unparsed else ""
+        raise UserError(f"{path}, line {line_number}: {str(error).rstrip('.')}.{hint}") from error

@@ -26,6 +26,7 @@ COMMANDS: dict[str, commands.Command] = {
     "new_chat": commands.NewChat(),
 }
 ALARM = "Loop detected.  Ctrl+R resample   Ctrl+T hotter   Esc halt   Ctrl+G carry on"
+BUSY = "One at a time: wait for this reply, or halt it."
 
 
 class ChatApp(WatchApp):
@@ -53,7 +54,7 @@ class ChatApp(WatchApp):
         self._loaded = False
         self._sent = ""  # a prompt that the engine has yet to take
         self._progress: events.Progress | None = None
-        self._notice, self._refused = "", False
+        self._notice = self._refusal = ""
         self._keys_shown: list[bool] = []
 
     @property
@@ -64,6 +65,10 @@ class ChatApp(WatchApp):
     def _streaming(self) -> bool:
         reply = self.conversation.last
         return reply is not None and reply.finish is None and not reply.paused
+
+    @property
+    def _busy(self) -> bool:
+        return bool(self._sent) or self._streaming
 
     def compose(self) -> ComposeResult:
         yield self.top_bar
@@ -89,7 +94,7 @@ class ChatApp(WatchApp):
         self._ask(EXAMPLES[message.option_index].ask)
 
     def action_tell(self, command: str) -> None:
-        self._notice = ""
+        self._notice = self._refusal = ""
         self._engine.send(COMMANDS[command])
 
     def action_interrupt(self) -> None:
@@ -115,9 +120,9 @@ class ChatApp(WatchApp):
         return {"halt": reply.finish is None, "carry_on": reply.can_continue}.get(command, True)
 
     def _ask(self, ask: commands.Ask) -> bool:
-        busy = bool(self._sent) or self._streaming
-        self._notice, self._refused = "One at a time: wait for this reply, or halt it." if busy else "", False
-        if accepted := not busy and not self.failure:
+        self._notice = BUSY if self._busy else ""
+        self._refusal = ""
+        if accepted := not self._busy and not self.failure:
             self._sent = ask.prompt
             self._engine.send(ask)
         self._update()
@@ -142,9 +147,9 @@ class ChatApp(WatchApp):
             case events.Cleared():
                 self.conversation = Conversation()
             case events.Notice():
-                self._notice, self._refused = event.text, False
+                self._notice = event.text
             case events.Refused():
-                self._notice, self._refused = event.reason, True
+                self._refusal = event.reason
                 self._give_prompt_back()
             case events.Failed():
                 self.failure, self._loaded = event.reason, False
@@ -168,10 +173,10 @@ class ChatApp(WatchApp):
             self.refresh_bindings()
 
     def _update_status(self) -> None:
-        if self.failure:
-            self.status.say(self.failure, urgent=True)
-        elif self._notice and self._refused:
-            self.status.say(self._notice, urgent=True)
+        if self._notice == BUSY and not self._busy:
+            self._notice = ""
+        if error := self.failure or self._refusal:
+            self.status.say(error, urgent=True)
         elif self.conversation.last and self.conversation.last.paused:
             self.status.say(ALARM, urgent=True)
         elif self._progress:

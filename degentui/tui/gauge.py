@@ -30,6 +30,10 @@ class Gauge(Lines):
         self._scores = [score for score in reply.scores if score is not None] if reply else []
         self.redraw()
 
+    @property
+    def _text_only(self) -> bool:
+        return self._scored_by is not None and self._scored_by.probe is None and not self._scores
+
     def draw(self) -> list[Text]:
         width = max(self.size.width, 12)
         return [self._line(width)] if self.size.height == 1 else self._panel(width)
@@ -64,7 +68,7 @@ class Gauge(Lines):
         return lines
 
     def _score(self, width: int) -> Text:
-        if self._scored_by and self._scored_by.probe is None and not self._scores:
+        if self._text_only:
             return Text.styled("no probe", self._theme.muted)
         score = self._scores[-1] if self._scores else 0.0
         bar = meters.bar(score, DEGENERATING, width - 5, self._theme.level(score).bar, self._theme)
@@ -76,7 +80,7 @@ class Gauge(Lines):
         risks = self._reply.risks if self._reply else []
         ringing = risks and self._scored_by and risks[-1] >= self._scored_by.threshold
         return Text.assemble(
-            ("loop risk ", self._theme.muted),
+            ("text rule " if self._text_only else "loop risk ", self._theme.muted),
             (f"{risks[-1]:.2f}" if risks else NO_VALUE, "bold"),
             " ",
             (" ALARM ", f"bold reverse {self._theme.alarm}") if ringing else " " * 7,

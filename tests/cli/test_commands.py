@@ -73,6 +73,14 @@ def test_rows_keep_their_own_keys_and_an_overlong_one_does_not_stop_the_rest(ask
     assert answered["token_ids"] == json.loads(ask("b", "--json")[1])["token_ids"]
 
 
+def test_a_row_can_hold_a_whole_chat(ask, tmp_path):
+    chat = [{"role": role, "content": "text", "mine": 1} for role in ("user", "assistant", "user")]
+    rows = write_rows(tmp_path, [{"messages": chat}, {"messages": chat[-1:]}])
+    whole, last_turn = map(json.loads, ask("--prompts", rows, "--json", "--system", "Hi.")[1].splitlines())
+    assert whole["messages"] == [{"role": "system", "content": "Hi."}, *chat]
+    assert whole["token_ids"] != last_turn["token_ids"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -10,6 +10,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
     assert [row.fields for row in read_rows(path)] == [{"prompt": "a\u2028é", "Mine": 1}, {"prompt": "b"}]
 
 
+def test_values_as_other_tools_write_them_are_understood(tmp_path):
+    path = tmp_path / "rows.jsonl"
+    path.write_text('{"prompt": "a", "finish": " EOS", "token_ids": [5.0, "6"]}')
+    (row,) = read_rows(path)
+    assert (row.record.finish, row.record.token_ids) == ("eos", [5, 6])
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
