@@ -1,6 +1,5 @@
 """The decode loop: writes one reply, a step at a time."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
 
@@ -62,16 +61,15 @@ class Writer:
 
     def _sample(self, branch: int, index: int, avoid: int | None) -> tuple[int, float]:
         logits, sampling = self._decoder.logits, self._sampling()
-        total = float(logits.logsumexp(-1))
-        if not math.isfinite(total):
+        logprobs = logits.log_softmax(-1)
+        if logprobs[0].isnan():  # one NaN or infinity spoils them all
             raise FloatingPointError("the model's output is not a number; try --dtype float32")
-        allowed = logits
         if avoid is not None:
-            allowed = logits.index_fill(0, torch.tensor(avoid, device=logits.device), -torch.inf)
+            logits = logits.index_fill(0, torch.tensor(avoid, device=logits.device), -torch.inf)
         token_id = choose_token(
-            allowed, sampling, random_draw(sampling.seed, branch, index), self._decoder.ids
+            logits, sampling, random_draw(sampling.seed, branch, index), self._decoder.ids
         )
-        return token_id, float(logits[token_id]) - total
+        return token_id, float(logprobs[token_id])
 
     def _score(self, reply: Reply) -> None:
         score, signal = self._decoder.add(reply.token_ids[-1])

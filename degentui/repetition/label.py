@@ -29,7 +29,7 @@ def window_repetition(ids: Sequence[int], window: int = WINDOW) -> NDArray[np.fl
 
 def trailing_repetition(ids: Sequence[int]) -> float:
     """That of the last window alone, or 0 before there is one."""
-    return float(window_repetition(ids[-WINDOW:]).sum())
+    return 1 - len(set(pairwise(ids[-WINDOW:]))) / (WINDOW - 1) if len(ids) >= WINDOW else 0.0
 
 
 def token_labels(ids: Sequence[int], window: int = WINDOW) -> NDArray[np.float64] | None:

@@ -119,6 +119,16 @@ def test_a_halt_need_not_wait_for_a_long_prompt(watched):
     assert engine.run(CarryOn()).token_ids == Engine(watched, GREEDY).run(Ask("a" * 500)).token_ids
 
 
+@pytest.mark.parametrize("bad", [torch.nan, torch.inf])
+def test_logits_that_are_not_numbers_end_the_reply(tiny_model, bad):
+    def spoil(_module, _inputs, logits):
+        return logits.index_fill(-1, torch.tensor(9), bad)
+
+    with tiny_model.network.lm_head.register_forward_hook(spoil):
+        reply = Engine(Watched(tiny_model), GREEDY).run(Ask("hello"))
+    assert (reply.finish, reply.tokens) == ("error", [])
+
+
 def test_the_chat_survives_a_failure_in_mid_step(watched, calm_reply):
     engine = Engine(watched, GREEDY)
     engine.handle(Ask("hello"))
