@@ -95,23 +95,18 @@ class Engine:
 
     def _open(self, history: Sequence[Event]) -> None:
         self.conversation = Conversation(history)
-        sampling, preamble = (
-            structs.replace(self._model.sampling, seed=secrets.randbelow(2**31)),
-            self._preamble,
-        )
+        sampling = structs.replace(self._model.sampling, seed=secrets.randbelow(2**31))
+        preamble = self._preamble
         if self.conversation.opened:
             sampling, preamble = self.conversation.sampling, preamble or self.conversation.opened.preamble
-        device, context_size = str(self._model.network.device), self._model.context_size
+        sampling, device = self._chosen.over(sampling), str(self._model.network.device)
         self._emit(
-            events.Opened(
-                self._watched.scored_by, self._chosen.over(sampling), device, context_size, preamble
-            )
+            events.Opened(self._watched.scored_by, sampling, device, self._model.context_size, preamble)
         )
 
     def _ask(self, ask: commands.Ask) -> None:
-        size = len(
-            encode_chat(self._model, self.conversation.messages(ask.prompt, len(self.conversation.turns)))
-        )
+        messages = self.conversation.messages(ask.prompt, after_turns=len(self.conversation.turns))
+        size = len(encode_chat(self._model, messages))
         if size >= self._model.context_size:
             earlier = ", or start a new chat" if self.conversation.turns else ""
             raise UserError(

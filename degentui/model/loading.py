@@ -43,7 +43,7 @@ def load_model(choice: ModelChoice, emit: Emit = ignore) -> Model:
     blocks = _find_blocks(network, config.num_hidden_layers)
     fingerprint = _fingerprint(blocks)
     if packed := cpu_fast_path.applies_to(network):
-        cpu_fast_path.speed_up(network, blocks, emit)
+        cpu_fast_path.speed_up(network, emit)
     return Model(
         name=choice.name,
         revision=folder.name if folder.parent.name == "snapshots" else None,
