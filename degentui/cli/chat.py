@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from degentui.cli import options
-from degentui.cli.console import tell
+from degentui.cli.console import require_terminal, tell
 from degentui.engine.worker import EngineThread
 from degentui.errors import UserError
 from degentui.records.events import Emit, Event, Message, Opened
@@ -50,8 +50,7 @@ def chat(
     """Chat with a model, with each token coloured by the probe's score."""
     if session and not resume:
         raise UserError("chat takes no prompt. Use `degentui ask` for one, or --resume for a saved chat.")
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UserError("chat needs a terminal. In a pipe or a script, use `degentui ask`.")
+    require_terminal("chat", "In a pipe or a script, use `degentui ask`.")
     history = read_session(session or latest_session()).events if resume else []
     choice = ModelChoice(_model_name(model, history), revision, device, dtype)
     sampling, preamble = SamplingChoice(temperature, top_p, max_tokens, seed), options.system_messages(system)

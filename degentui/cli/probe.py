@@ -9,6 +9,7 @@ import typer
 
 from degentui.cli import options
 from degentui.cli.console import reporting, tell
+from degentui.corpus.rows import read_rows
 from degentui.errors import UserError
 from degentui.records.events import Progress
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice
@@ -35,8 +36,6 @@ def fit(
     dtype: options.Dtype = "auto",
 ) -> None:
     """Fit a probe on the frozen model, and print its held-out figures."""
-    from degentui.corpus.rows import read_rows
-
     rows = read_rows(corpus, needs=("completion",))
     _check_output(output, force)
     if cap and (unstated := sum(row.record.finish is None for row in rows)):

@@ -1,14 +1,13 @@
 """`degentui replay`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from degentui.cli import options
+from degentui.cli.console import require_terminal
 from degentui.corpus.playback import read_playback
-from degentui.errors import UserError
 from degentui.records.session import latest_session
 
 
@@ -24,7 +23,6 @@ def replay(
     from degentui.tui.theme import load_theme
 
     app = ReplayApp(read_playback(file or latest_session()), load_theme(theme))
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UserError("replay needs a terminal. In a script, read the file itself: it is JSON Lines.")
+    require_terminal("replay", "In a script, read the file itself: it is JSON Lines.")
     app.run()
     raise typer.Exit(app.return_code or 0)

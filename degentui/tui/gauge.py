@@ -34,6 +34,11 @@ class Gauge(Lines):
     def _text_only(self) -> bool:
         return self._scored_by is not None and self._scored_by.probe is None and not self._scores
 
+    @property
+    def _ringing(self) -> bool:
+        risks = self._reply.risks if self._reply else []
+        return bool(risks and self._scored_by and risks[-1] >= self._scored_by.threshold)
+
     def draw(self) -> list[Text]:
         width = max(self.size.width, 12)
         return [self._line(width)] if self.size.height == 1 else self._panel(width)
@@ -47,7 +52,7 @@ class Gauge(Lines):
     def _panel(self, width: int) -> list[Text]:
         muted, threshold = self._theme.muted, self._scored_by.threshold if self._scored_by else 1.0
         risk = self._reply.risks[-1] if self._reply and self._reply.risks else 0.0
-        colour = self._theme.alarm if risk >= threshold else self._theme.accent
+        colour = self._theme.alarm if self._ringing else self._theme.accent
         mark_column = 5 + round(DEGENERATING * (width - 6))
         lines = [
             self._score(width),
@@ -78,10 +83,9 @@ class Gauge(Lines):
 
     def _risk(self) -> Text:
         risks = self._reply.risks if self._reply else []
-        ringing = risks and self._scored_by and risks[-1] >= self._scored_by.threshold
         return Text.assemble(
             ("text rule " if self._text_only else "loop risk ", self._theme.muted),
             (f"{risks[-1]:.2f}" if risks else NO_VALUE, "bold"),
             " ",
-            (" ALARM ", f"bold reverse {self._theme.alarm}") if ringing else " " * 7,
+            (" ALARM ", f"bold reverse {self._theme.alarm}") if self._ringing else " " * 7,
         )
