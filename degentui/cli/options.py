@@ -31,6 +31,8 @@ Probe = Annotated[
         help="A probe's folder.", show_default="the one shipped for the model", rich_help_panel=MODEL
     ),
 ]
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 System = Annotated[str | None, typer.Option(help="The system prompt.")]
 Theme = Annotated[str, typer.Option(help="dark, light, or a theme's TOML file.")]
 Temperature = Annotated[
