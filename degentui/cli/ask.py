@@ -2,14 +2,13 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from degentui.cli import options
+from degentui.cli import options, source
 from degentui.cli.console import reporting, tell
-from degentui.corpus.rows import Row, read_rows
+from degentui.corpus.rows import FieldMapping, Row, read_rows
 from degentui.errors import UserError
 from degentui.records import events
 from degentui.records.commands import Ask, Halt
@@ -26,9 +25,10 @@ if TYPE_CHECKING:
 def ask(
     prompt: Annotated[str | None, typer.Argument(help="The question, or - to read it from stdin.")] = None,
     prompts: Annotated[
-        Path | None,
-        typer.Option(help="A JSONL file with a `prompt` or `messages` in each row, to answer in turn."),
+        str | None,
+        typer.Option(metavar="FILE", help=f"Prompts to answer in turn: {source.FORMATS}."),
     ] = None,
+    prompt_field: source.PromptField = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one generation record a line.")] = False,
     on_loop: Annotated[
         Literal["watch", "stop"], typer.Option(help="At an alarm, only report it, or end the reply.")
@@ -45,7 +45,7 @@ def ask(
     seed: options.Seed = None,
 ) -> None:
     """Answer a prompt on stdout, for pipes and scripts."""
-    rows, preamble = _rows(prompt, prompts), options.system_messages(system)
+    rows, preamble = _rows(prompt, prompts, prompt_field), options.system_messages(system)
     with reporting() as emit:
         emit(events.Progress("Starting torch"))
         from degentui.api import load_watched
@@ -70,9 +70,9 @@ def ask(
         raise typer.Exit(1)
 
 
-def _rows(prompt: str | None, prompts: Path | None) -> list[Row]:
+def _rows(prompt: str | None, prompts: str | None, prompt_field: str | None) -> list[Row]:
     if prompts and prompt is None:
-        return read_rows(prompts)
+        return read_rows(prompts, mapping=FieldMapping(prompt_field))
     if prompts or prompt is None:
         raise UserError("Give one of: a prompt, - to read it from stdin, or --prompts FILE.")
     if prompt == "-":

@@ -11,10 +11,12 @@ from degentui.records.settings import Sampling
 
 
 def read_playback(path: Path) -> Saved:
-    if is_session(path):
+    if path.is_file() and is_session(path):
         return read_session(path)
-    rows = read_rows(path, needs=("tokens", "risks"))
-    return Saved([event for branch, row in enumerate(rows) for event in _events(row.record, branch)])
+    records = [row.record for row in read_rows(path, needs=("tokens", "risks"))]
+    # `score` passes on the rows that it cannot read, such as tool calls.
+    scored = [record for record in records if record.tokens is not None and record.risks is not None]
+    return Saved([event for branch, record in enumerate(scored) for event in _events(record, branch)])
 
 
 def _events(record: Record, branch: int) -> Iterator[events.Event]:

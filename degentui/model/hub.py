@@ -10,7 +10,7 @@ from huggingface_hub import errors
 from tqdm import tqdm
 
 from degentui.errors import UserError, first_line
-from degentui.records.events import Emit, Progress
+from degentui.records.events import Emit, Progress, ignore
 
 # Repositories also hold ONNX exports, pickles and training logs, often several times the model's size.
 MODEL_FILES = [
@@ -23,6 +23,7 @@ MODEL_FILES = [
     "vocab.*",
     "merges.txt",
 ]
+TOKENIZER_FILE = "tokenizer.json"
 
 
 def progress_bar_class(label: str, emit: Emit, unit: str) -> type[Any]:
@@ -55,6 +56,29 @@ def model_folder(name: str, revision: str | None, emit: Emit) -> Path:
             f"{name} lacks config.json or safetensors weights. Name a transformers language model."
         )
     return folder
+
+
+def tokenizer_file(name: str, revision: str | None) -> Path:
+    """Fetches nothing else of the model."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        try:
+            cached = huggingface_hub.try_to_load_from_cache(name, TOKENIZER_FILE, revision=revision)
+            if isinstance(cached, str):
+                return Path(cached)
+            folder = Path(
+                huggingface_hub.snapshot_download(
+                    name,
+                    revision=revision,
+                    allow_patterns=[TOKENIZER_FILE],
+                    tqdm_class=progress_bar_class(name, ignore, unit="B"),
+                )
+            )
+        except Exception as error:
+            raise UserError(_explain(name, revision, error)) from error
+    if not (folder / TOKENIZER_FILE).exists():
+        raise UserError(f"{name} has no {TOKENIZER_FILE}. Give --model a model with a fast tokenizer.")
+    return folder / TOKENIZER_FILE
 
 
 def _has_model(folder: Path) -> bool:

@@ -1,6 +1,6 @@
 """The generation record: one JSON object for one reply."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -10,18 +10,24 @@ from degentui.records.events import Count, Finish, Fraction, Message, ScoredBy
 
 VERSION = 1
 
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+
 # Keys that describe one particular reply, and so go stale when a row is answered afresh.
 REPLY_KEYS = frozenset(
     {"model", "sampling", "completion", "token_ids", "finish", "error", "scored_by", "tokens", "logprobs"}
     | {"scores", "risks", "alarm_at", "loop_start", "recoveries", "tokens_sampled", "seconds"}
-    | {"labels", "degenerating"}
+    | {"labels", "degenerating", "labelled_by", "expect", "loop_starts_at_char", "finish_reason"}
 )
 
 
 class Record(Struct, frozen=True):
-    """The keys that degentui reads. Only a prompt is required."""
+    """The keys that degentui reads. A row may hold a prompt, a reply or both."""
 
     version: int = VERSION
+    id: str | int | None = None
+    source: str | None = None
+    split: Split | None = None
     model: str | None = None
     sampling: dict[str, Any] | None = None  # other engines have other settings
     prompt: str | None = None
@@ -36,20 +42,26 @@ class Record(Struct, frozen=True):
     risks: list[Fraction] | None = None
     alarm_at: Count | None = None
     loop_start: Count | None = None
+    labels: list[Fraction | None] | None = None
+    degenerating: bool | None = None
+    # A written example says what an alarm should do, and where in `completion` its loop starts.
+    expect: Literal["alarm", "quiet"] | None = None
+    loop_starts_at_char: Count | None = None
 
     def __post_init__(self) -> None:
         if self.version > VERSION:
             raise ValueError(f"record format {self.version} is from a newer degentui; upgrade to read it")
-        if not self.messages and not (self.prompt or "").strip():
-            raise ValueError("it needs a `prompt` or `messages`")
-        if self.chat[-1].role != "user":
-            raise ValueError("the last of its `messages` must be the user's")
-        per_token = (self.token_ids, self.tokens, self.logprobs, self.scores, self.risks)
+        per_token = (self.token_ids, self.tokens, self.logprobs, self.scores, self.risks, self.labels)
         if len({len(values) for values in per_token if values is not None}) > 1:
             raise ValueError("its per-token lists differ in length")
 
     @property
+    def has_prompt(self) -> bool:
+        return bool(self.messages or (self.prompt or "").strip())
+
+    @property
     def chat(self) -> list[Message]:
+        """A reply with no prompt follows an empty turn."""
         return self.messages or [Message("user", self.prompt or "")]
 
 
