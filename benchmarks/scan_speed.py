@@ -29,9 +29,8 @@ def main(replies: str, count: int = 5000, runs: int = 3) -> None:
             output = subprocess.check_output([sys.executable, "-m", "degentui", "scan", path, "--json"])
             wall, after = time.perf_counter() - started, os.times()
             cpu = after.children_user + after.children_system - before.children_user - before.children_system
-            print(
-                f"{count:,} replies, {json.loads(output)['tokens']:,} pieces: {wall:.1f} s, {cpu:.1f} s of CPU"
-            )
+            pieces = json.loads(output)["tokens"]
+            print(f"{count:,} replies, {pieces:,} pieces: {wall:.1f} s, {cpu:.1f} s of CPU")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def _lines(path: Path) -> Iterator[str]:
         # Bad bytes are let through and caught line by line, so that the message can name the line.
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             for number, line in enumerate(file, 1):
-                if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
+                if "\0" in line[:2] or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
                     raise UserError(f"{path}, line {number}: it is not UTF-8 text. Save the file as UTF-8.")
                 yield line
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -86,7 +86,12 @@ def csv_rows(path: Path, is_column: Callable[[str], bool]) -> Placed:
     lines = _lines(path)
     head = list(islice(lines, HEADER_WITHIN))
     skipped, separator = _find_header(head, is_column)
-    reader = csv.reader(chain(head[skipped:], lines), delimiter=separator, strict=True)
+    padded = f"{separator} " in "".join(
+        head[skipped : skipped + 1]
+    )  # otherwise a reply's first space is its own
+    reader = csv.reader(
+        chain(head[skipped:], lines), delimiter=separator, skipinitialspace=padded, strict=True
+    )
     number = skipped + 1
     try:
         names = [name.strip() for name in next(reader, [])]

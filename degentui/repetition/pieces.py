@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,12 @@ class Cycle(NamedTuple):
 
 def to_pieces(text: str) -> Pieces:
     texts: list[str] = _PIECE.findall(text)
-    numbered: dict[str, int] = {}
-    code = {piece: chr(numbered.setdefault(piece.strip().lower(), len(numbered) + 1)) for piece in set(texts)}
-    codes = "".join(map(code.__getitem__, texts))
-    numbers = {number: NUMBER for piece, number in numbered.items() if piece.isdecimal()}
+    distinct = list(set(texts))
+    plain = [piece.strip().lower() for piece in distinct]
+    code = dict(zip(plain, map(chr, count(1)), strict=False))
+    code_as_written = dict(zip(distinct, map(code.__getitem__, plain), strict=True))
+    codes = "".join(map(code_as_written.__getitem__, texts))
+    numbers = {ord(code[piece]): NUMBER for piece in filter(str.isdecimal, code)}
     return Pieces(texts, codes, codes.translate(numbers) if numbers else codes)
 
 

@@ -12,24 +12,22 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from degentui.records.events import Finish
+from degentui.repetition.kinds import Ending, ending_of, has_markup, is_prose, is_table, is_wordy
 from degentui.repetition.label import DEGENERATING, WINDOW
 from degentui.repetition.outcome import RUNAWAY_REPETITION
 from degentui.repetition.pieces import END_SLACK, NUMBER, Cycle, Pieces, cycles
 from degentui.repetition.requests import SLACK, requested_copies
 
-Ending = Literal["cut", "unknown", "ended"]
-ENDINGS: dict[Finish | None, Ending] = {"length": "cut", "context": "cut", "loop": "cut", "eos": "ended"}
-
 # The least (copies, pieces) of an exact cycle at the reply's end, by how the reply ended.
 AT_END: dict[Ending, tuple[int, int]] = {"cut": (3, 48), "unknown": (3, 64), "ended": (4, 96)}
 LEFT_BEHIND = (4, 96)  # in prose, where the reply went on to something else
 TOO_LONG_FOR_DATA = 2000
+LONG_PERIOD = 64  # at the token limit, two copies of this much are enough
 COUNTING = (8, 96)
+SHORT_WINDOW = 96
 STALE_SHARE = 0.95
 PHRASE = 5
 
-_MARKUP = re.compile(r"[|\t{\[]|</|\":|\w\(|;\s*\n")
-_WORD = re.compile(r"[^\W\d_]{2}")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -43,7 +41,7 @@ class TextLoop(NamedTuple):
 
 def find_text_loop(pieces: Pieces, prompt: str, finish: Finish | None) -> TextLoop | None:
     """The longest exact cycle, or failing that the longest count, or failing that a tail of near-repeats."""
-    ending = ENDINGS.get(finish, "unknown")
+    ending = ending_of(pieces.text(-WINDOW, len(pieces.texts)), finish)
     for rule in (_exact_loops, _counting_loops, _near_loops):
         if loops := list(rule(pieces, ending)):
             unasked = [loop for loop in loops if not _is_asked_for(loop, pieces, prompt, ending)]
@@ -66,8 +64,8 @@ def _exact_loops(pieces: Pieces, ending: Ending) -> Iterator[TextLoop]:
         if _runs_to_end(cycle, pieces):
             copies, span = AT_END[ending]
         else:  # a matrix of zeros is a cycle too
-            copies, span = LEFT_BEHIND if _is_prose(loop.unit) else (LEFT_BEHIND[0], TOO_LONG_FOR_DATA)
-        long_period = ending == "cut" and _runs_to_end(cycle, pieces) and cycle.period >= WINDOW // 2
+            copies, span = LEFT_BEHIND if is_prose(loop.unit) else (LEFT_BEHIND[0], TOO_LONG_FOR_DATA)
+        long_period = ending == "cut" and _runs_to_end(cycle, pieces) and cycle.period >= LONG_PERIOD
         if long_period or (cycle.copies >= copies and cycle.span >= span):
             yield loop
 
@@ -80,11 +78,11 @@ def _counting_loops(pieces: Pieces, ending: Ending) -> Iterator[TextLoop]:
         loop = _to_loop("counting", cycle, pieces)
         if not pieces.codes_without_numbers[cycle.start : cycle.end].strip(NUMBER):
             continue  # one long number
-        one_counter = _changing_numbers(cycle, pieces) == 1 and not _MARKUP.search(loop.unit)
+        one_counter = _changing_numbers(cycle, pieces) == 1 and not has_markup(loop.unit)
         if ending == "cut":
-            loops = one_counter or not _is_table(loop.unit)
+            loops = one_counter or not is_table(loop.unit)
         else:
-            loops = one_counter and (ending == "unknown" or _is_prose(loop.unit))
+            loops = one_counter and (ending == "unknown" or is_prose(loop.unit))
         if loops:
             yield loop
 
@@ -95,7 +93,7 @@ def _changing_numbers(cycle: Cycle, pieces: Pieces) -> int:
         pieces.codes[at : cycle.end : cycle.period][: COUNTING[0]]
         for at in range(cycle.start, cycle.start + cycle.period)
     }
-    changing = {column for column in columns if len(set(column)) > 1}
+    changing = {column for column in columns if len(set(column)) > len(column) / 2}
     lagging = {
         column for column in changing if any(column[1:] == other[:-1] for other in changing - {column})
     }
@@ -104,22 +102,29 @@ def _changing_numbers(cycle: Cycle, pieces: Pieces) -> int:
 
 def _near_loops(pieces: Pieces, ending: Ending) -> Iterator[TextLoop]:
     """An end that says nothing new, though in no fixed order."""
-    codes = pieces.codes
-    if len(codes) < WINDOW:
+    codes, end = pieces.codes, len(pieces.codes)
+    if end < SHORT_WINDOW:
         return
-    tail = list(pairwise(codes[-WINDOW:]))
-    repetition = 1 - len(set(tail)) / len(tail)
-    if repetition < RUNAWAY_REPETITION:
+    collapsed = _repetition(codes[-SHORT_WINDOW:]) >= DEGENERATING
+    repetition = _repetition(codes[-WINDOW:]) if end >= WINDOW else 0.0
+    if not collapsed and repetition < RUNAWAY_REPETITION:
         return
     seen = Counter(pairwise(codes[-4 * WINDOW :]))
-    stale = sum(seen[bigram] >= 3 for bigram in tail) >= STALE_SHARE * len(tail)
-    text = pieces.text(len(codes) - WINDOW, len(codes))
+    old = [seen[bigram] >= 3 for bigram in pairwise(codes[-WINDOW:])]
+    stale = sum(old) >= STALE_SHARE * len(old)
+    text = pieces.text(-SHORT_WINDOW if collapsed else -WINDOW, end)
     if ending == "cut":
-        loops = stale or not _is_table(text)
+        loops = stale or not is_table(text)
     else:
-        loops = _is_prose(text) and (repetition >= DEGENERATING or (stale and ending == "unknown"))
+        never_closes = sum(old[-2 * PHRASE :]) > PHRASE
+        strong = repetition >= DEGENERATING or (ending == "unknown" and (stale or collapsed))
+        loops = strong and never_closes and is_wordy(text)
     if loops:
         yield _near_loop(pieces)
+
+
+def _repetition(codes: str) -> float:
+    return 1 - len(set(pairwise(codes))) / (len(codes) - 1)
 
 
 def _near_loop(pieces: Pieces) -> TextLoop:
@@ -145,12 +150,3 @@ def _to_loop(kind: Literal["exact", "counting"], cycle: Cycle, pieces: Pieces) -
 
 def _runs_to_end(cycle: Cycle, pieces: Pieces) -> bool:
     return cycle.end >= len(pieces.codes) - END_SLACK
-
-
-def _is_prose(text: str) -> bool:
-    return bool(_WORD.search(text)) and not _MARKUP.search(text)
-
-
-def _is_table(text: str) -> bool:
-    """Markdown, tab-separated or JSON."""
-    return any(text.count(mark) > len(text) / 40 for mark in ("|", "\t", '":'))

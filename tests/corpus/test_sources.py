@@ -42,10 +42,11 @@ def write_parquet(path, rows):
         ("a.json", json.dumps({"data": ROWS}).encode()),
         ("a.jsonl", json.dumps(ROWS).encode()),
         ("a.csv", SHEET.encode()),
+        ("a.csv", 'prompt, completion\n"a, b", "é\n""c"""\nd, e\n'.encode()),
         ("a.CSV", '\ufeffPrompt\r\n;;\r\n Prompt ;COMPLETION;\r\na, b;"é\n""c""";\r\n;;\r\nd;e;'.encode()),
         ("a.tsv", 'prompt\tcompletion\na, b\t"é\n""c"""\nd\te\n'.encode()),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_each_format_reads_alike(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

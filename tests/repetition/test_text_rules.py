@@ -41,6 +41,7 @@ LOOPS = {
     "count": ("counting", lines("Attempt {n} failed, so we make attempt {after}.\n", 40)),
     "bare count": ("counting", lines("{n}, ", 200)),
     "shuffled": ("near", "".join(RNG.choices([prose(12) for _ in range(5)], k=50))),
+    "emoji in any order": ("near", "".join(RNG.choices("🎉✨🎈", k=120))),
     "growing": ("near", "".join(f"It is {'very ' * n}far. " for n in range(25))),
 }
 LEGITIMATE = {
@@ -52,7 +53,8 @@ LEGITIMATE = {
     "tests": lines("    assert check({n})\n", 60),
     "matrix": "[" + "[0, 0, 0, 0, 0, 0, 0, 0],\n" * 12 + "]\nThat is the matrix.",
     "chorus": "".join(verse + LINE * 3 for verse in (prose(40), prose(40), prose(40))),
-    "restated": prose(200) * 2,
+    "restated": (prose(200) + "Done.") * 2,
+    "contents page": lines("{word} " + "." * 50 + " {square}\n", 7),
     "digits of a number": "".join(RNG.choices("0123456789", k=200)),
 }
 
@@ -73,6 +75,12 @@ def test_legitimate_repetition_is_left_alone(name, finish):
 def test_the_token_limit_tells_against_sums_but_not_against_a_table():
     assert find(LEGITIMATE["sums"], finish="length").kind == "counting"
     assert find(LEGITIMATE["table"], finish="length") is None
+
+
+def test_prose_that_breaks_off_counts_as_cut():
+    paragraph = prose(100) + "Done. "
+    assert find(paragraph * 2 + paragraph[:33]).copies == 2
+    assert find(paragraph * 2 + paragraph[:33], finish="eos") is None
 
 
 @pytest.mark.parametrize(
