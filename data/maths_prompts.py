@@ -1,6 +1,5 @@
-"""Print the maths prompts as JSONL, the same on every run: python data/maths_prompts.py"""
+"""The maths prompts, drawn from templates. They are the same on every run."""
 
-import json
 import random
 import re
 from collections.abc import Iterator
@@ -49,13 +48,9 @@ def distinct_prompts(templates: list[str], count: int, rng: random.Random) -> It
         yield prompt
 
 
-def main() -> None:
+def maths_rows() -> Iterator[dict[str, str]]:
     rng = random.Random(0)
     templates = read_templates(TEMPLATES)
     for source, count in ROWS.items():
         for n, prompt in enumerate(distinct_prompts(templates[source], count, rng)):
-            print(json.dumps({"id": f"{source}-{n}", "source": source, "prompt": prompt}))
-
-
-if __name__ == "__main__":
-    main()
+            yield {"id": f"{source}-{n}", "source": source, "prompt": prompt}

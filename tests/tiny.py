@@ -1,14 +1,17 @@
 """Small random-weight models with a byte tokenizer, and probes for them."""
 
+import dataclasses
+
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
+from degentui.probe.adapter import adapter_of, new_config, with_new_adapter
 from degentui.probe.folder import Card, Probe, Threshold
 from degentui.probe.heads import Heads
+from degentui.probe.judge import Judge
+from tests.corpus import vocabulary
+from tests.corpus.vocabulary import END
 
-SPECIALS = ["<|start|>", "<|end|>"]
-END = 257
 CONTEXT = 1024
 TEMPLATE = (
     "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
@@ -17,14 +20,9 @@ TEMPLATE = (
 
 
 def byte_tokenizer():
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-    backend = Tokenizer(models.BPE({symbol: number for number, symbol in enumerate(alphabet)}, []))
-    backend.pre_tokenizer, backend.decoder = (
-        pre_tokenizers.ByteLevel(add_prefix_space=False),
-        decoders.ByteLevel(),
+    return PreTrainedTokenizerFast(
+        tokenizer_object=vocabulary.byte_tokenizer(), eos_token="<|end|>", chat_template=TEMPLATE
     )
-    backend.add_special_tokens(SPECIALS)
-    return PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<|end|>", chat_template=TEMPLATE)
 
 
 def save_model(folder, model_type="llama", seed=0, **changes):
@@ -63,14 +61,28 @@ def random_probe(model, threshold=0.99, block=1):
         fingerprint=model.fingerprint,
         block=block,
         hidden_size=size,
-        window=8,
         thresholds=[Threshold(0.01, threshold)],
     )
-    return Probe("random", card, Heads(size))
+    return Probe("random", card, Heads(size), Judge(), Judge())
 
 
 def alarming_probe(model):
     """Its signal is 1 at every token, so that it first alarms at token 7."""
     probe = random_probe(model)
     torch.nn.init.constant_(probe.heads.alarm.bias, 50.0)
+    with torch.no_grad():
+        for weight in probe.judge.parameters():
+            weight.zero_()
+        # The signal's 8-token moving average passes 0.85 at the eighth token.
+        probe.judge.hidden.weight[0, 0], probe.judge.hidden.bias[0] = 1000, -850
+        probe.judge.output.weight[0, 0] = 20
     return probe
+
+
+def adapted_probe(model):
+    """`random_probe`'s heads, on random LoRA weights."""
+    probe = random_probe(model).with_card(kind="adapted")
+    adapter = adapter_of(with_new_adapter(model, probe.card.block, new_config(model, 4, 8, 0.05)))
+    for weight in adapter.weights.values():
+        weight.normal_(0, 0.1)
+    return dataclasses.replace(probe, adapter=adapter)

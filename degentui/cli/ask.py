@@ -54,9 +54,7 @@ def ask(
         watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit)
     sampling, failures = SamplingChoice(temperature, top_p, max_tokens, seed), 0
     for row in rows:
-        earlier = row.record.chat[:-1]
-        if not any(message.role == "system" for message in earlier):
-            earlier = preamble + earlier
+        earlier = row.record.chat_after(preamble)[:-1]
         show = events.ignore if as_json else _print_token
         engine = Engine(watched, sampling, on_loop=on_loop, preamble=earlier, emit=show)
         try:

@@ -10,7 +10,7 @@ import typer
 from degentui.cli import options, source
 from degentui.cli.console import tell
 from degentui.corpus.balancing import RATIO, SEED, Candidate, deal, downsample, to_candidate
-from degentui.corpus.output import check_output, write_records
+from degentui.corpus.output import check_folder, write_records
 from degentui.corpus.rows import FieldMapping, describe_textless, iter_rows
 from degentui.corpus.tables import share, table
 from degentui.errors import UserError
@@ -31,9 +31,7 @@ def balance(
         raise UserError(
             f"--ratio is the clean replies for each degenerating one. Give more than 0, not {ratio}."
         )
-    if output.is_file():
-        raise UserError(f"{output} is a file, and the splits need a folder. Choose another --output.")
-    check_output(output, force)
+    check_folder(output, force)
     labelled, rng = _read_labelled(file, FieldMapping(prompt_field, completion_field)), random.Random(seed)
     kept = downsample(labelled, ratio, rng)
     splits = deal(kept, rng)

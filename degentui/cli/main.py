@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from degentui.cli import ask, chat, probe, replay
+from degentui.cli import ask, balance, chat, evaluate, fit, generate, label, replay, scan, score, sweep, train
 from degentui.cli.console import tell
 from degentui.errors import UserError
 
@@ -15,7 +15,21 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(chat.chat)
 app.command()(ask.ask)
 app.command()(replay.replay)
-app.add_typer(probe.app, name="probe")
+app.command()(score.score)
+app.command()(scan.scan)
+
+corpus = typer.Typer(help="Make a corpus of replies.")
+corpus.command()(generate.generate)
+corpus.command()(label.label)
+corpus.command()(balance.balance)
+app.add_typer(corpus, name="corpus")
+
+probe = typer.Typer(help="Make and measure probes.")
+probe.command()(fit.fit)
+probe.command()(train.train)
+probe.command()(sweep.sweep)
+probe.command("eval")(evaluate.evaluate)
+app.add_typer(probe, name="probe")
 
 
 @app.callback(invoke_without_command=True)
@@ -36,7 +50,7 @@ def root(
 def run(arguments: list[str]) -> int:
     """Returns the exit status. A user's mistake gets one line."""
     try:
-        return app(arguments, prog_name="degentui", standalone_mode=False) or 0
+        return app(arguments, prog_name="degentui", standalone_mode=False, obj=arguments) or 0
     except UserError as error:
         tell(f"degentui: {error}")
         return 1

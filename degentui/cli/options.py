@@ -13,7 +13,7 @@ from degentui.records.events import Message
 MODEL, SAMPLING = "Model", "Sampling"
 
 
-def _not_nan(value: float | None) -> float | None:
+def not_nan(value: float | None) -> float | None:
     if value is not None and math.isnan(value):  # it passes every range check
         raise typer.BadParameter("nan is not a number.")
     return value
@@ -40,7 +40,7 @@ Temperature = Annotated[
     typer.Option(
         min=0,
         max=settings.MAX_TEMPERATURE,
-        callback=_not_nan,
+        callback=not_nan,
         help="0 is greedy.",
         show_default="the model's own, or 0.7",
         rich_help_panel=SAMPLING,
@@ -51,7 +51,7 @@ TopP = Annotated[
     typer.Option(
         min=0,
         max=1,
-        callback=_not_nan,
+        callback=not_nan,
         help="Sample from the likeliest tokens that make up this share.",
         show_default="the model's own, or 0.9",
         rich_help_panel=SAMPLING,

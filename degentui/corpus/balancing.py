@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from degentui.corpus.prompts import prompt_key
 from degentui.corpus.rows import Row
 from degentui.records.generation import SPLITS, VERSION, Split
 from degentui.repetition.label import DEGENERATING
@@ -21,7 +22,7 @@ class Candidate(NamedTuple):
     number: int
     positive: bool
     source: str
-    chat: str  # what all the turns and samples of one chat have in common
+    chat: int  # what all the turns and samples of one chat have in common
     packed: bytes  # as Python objects, the labels of a whole corpus would take four times the memory
 
     def record(self, split: Split) -> dict[str, Any]:
@@ -43,9 +44,9 @@ def to_candidate(number: int, row: Row) -> Candidate | None:
     if not labels or not row.has_text:
         return None
     positive = max(labels) >= DEGENERATING if record.degenerating is None else record.degenerating
-    opening = next((message.content for message in record.chat if message.role == "user"), "")
-    chat = " ".join(opening.casefold().split()) or (row.place if record.id is None else f"id {record.id}")
-    return Candidate(number, positive, record.source or "unknown", chat, pickle.dumps(row.fields))
+    return Candidate(
+        number, positive, record.source or "unknown", prompt_key(record), pickle.dumps(row.fields)
+    )
 
 
 def downsample(candidates: Sequence[Candidate], ratio: float, rng: random.Random) -> list[Candidate]:
@@ -56,7 +57,7 @@ def downsample(candidates: Sequence[Candidate], ratio: float, rng: random.Random
 
 def deal(candidates: Sequence[Candidate], rng: random.Random) -> dict[Split, list[Candidate]]:
     """Whole chats go to the split that is furthest behind its share of their classes."""
-    by_chat: defaultdict[str, Chat] = defaultdict(list)
+    by_chat: defaultdict[int, Chat] = defaultdict(list)
     for candidate in candidates:
         by_chat[candidate.chat].append(candidate)
     chats = rng.sample(list(by_chat.values()), len(by_chat))

@@ -3,14 +3,17 @@
 import gzip
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from degentui.errors import UserError
 
+OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx"}
 
-def check_output(path: Path, force: bool) -> None:
+
+def _check_free(path: Path, force: bool) -> None:
     """Before the long work, not after it. `path` is a file or a folder."""
     try:
         if not force and path.exists() and (not path.is_dir() or any(path.iterdir())):
@@ -22,19 +25,43 @@ def check_output(path: Path, force: bool) -> None:
         raise cannot_write(path, error) from error
 
 
-def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
-    """All or nothing: a failure leaves what was there."""
+def check_output(path: Path, force: bool) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give --output a file's name.")
+    if OTHER_FORMATS.intersection(suffix.lower() for suffix in path.suffixes[-2:]):
+        raise UserError(
+            f"Records are written as JSON Lines, which {path} belies. End it in .jsonl or .jsonl.gz."
+        )
+    _check_free(path, force)
+
+
+def check_folder(path: Path, force: bool) -> None:
+    if path.exists() and not path.is_dir():
+        raise UserError(f"{path} is a file. Give --output a folder's name.")
+    _check_free(path, force)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write in place of `path`. All or nothing: a failure leaves what was there."""
     unfinished = path.with_name(f".{path.name}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with (gzip.open if path.suffix == ".gz" else open)(unfinished, "wb") as file:
-            file.writelines(map(to_line, records))
+        yield unfinished
         unfinished.replace(path)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
         if unfinished.exists():
             unfinished.unlink()
+
+
+def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with (
+        replacing(path) as unfinished,
+        (gzip.open if path.suffix == ".gz" else open)(unfinished, "wb") as file,
+    ):
+        file.writelines(map(to_line, records))
 
 
 def to_line(record: dict[str, Any]) -> bytes:

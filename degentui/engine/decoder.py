@@ -27,6 +27,8 @@ class Decoder:
         self.ids: list[int] = []
         self._model, self._probe = watched.model, watched.probe
         self._context = Context(watched.model)  # holds `ids`, then the guesses
+        self._adapted = watched.adapted and Context(watched.adapted)
+        self._probed = watched.adapted or watched.model
         self._guesses: deque[tuple[int, Tensor, Reading]] = deque()
         self._drafts = watched.model.packed and self._context.can_crop
         self._chunk = CPU_CHUNK if watched.model.network.device.type == "cpu" else GPU_CHUNK
@@ -34,12 +36,9 @@ class Decoder:
     def move_towards(self, target: Sequence[int]) -> bool:
         """Keeps what the cache shares with `target`, and reads one more chunk. True once it is all read."""
         self._guesses.clear()
-        pairs = enumerate(zip(self._context.ids, target, strict=False))
-        shared = next((at for at, (held, wanted) in pairs if held != wanted), len(self._context.ids))
-        self._context.keep(min(shared, len(target) - 1))  # the last token is read again, for its logits
-        start = len(self._context.ids)
-        self.logits = self._context.read(target[start : start + self._chunk])[0]
+        self.logits = self._context.read_towards(target, self._chunk)[0]
         self.ids = list(self._context.ids)
+        self._catch_up()
         return len(self.ids) == len(target)
 
     def add(self, token_id: int) -> Reading:
@@ -58,7 +57,13 @@ class Decoder:
             logits, readings = self._context.read(ids, len(ids)), [NO_READING] * len(ids)
         else:
             hidden: list[Tensor] = []
-            with reading_block(self._model.blocks[self._probe.card.block], hidden.append):
+            with reading_block(self._probed.blocks[self._probe.card.block], hidden.append):
                 logits = self._context.read(ids, len(ids))
-            readings = self._probe.heads.read(hidden[0])
+                self._catch_up(len(ids))
+            readings = self._probe.heads.read(hidden[-1][-len(ids) :])
         self._guesses = deque(zip(ids, logits, readings, strict=True))
+
+    def _catch_up(self, newest: int = 1) -> None:
+        """An adapted probe reads the same text in a pass of its own, so it cannot change the reply."""
+        if self._adapted:
+            self._adapted.read_towards(self._context.ids, len(self._context.ids), afresh=newest)

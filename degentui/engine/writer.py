@@ -7,11 +7,14 @@ import torch
 
 from degentui.engine.decoder import Decoder
 from degentui.engine.watched import Watched
-from degentui.model.sampling import choose_token, random_draw
+from degentui.model.sampling import choose_token, log_probabilities, random_draw
+from degentui.model.stopping import finish_of
 from degentui.model.text import Detokenizer
 from degentui.records.conversation import Reply
-from degentui.records.events import Alarmed, Emit, Finish, Finished, Paused, Progress, Sampled, Scored
+from degentui.records.events import Alarmed, Emit, Finished, Paused, Progress, Sampled, Scored
 from degentui.records.settings import OnLoop, Sampling
+from degentui.repetition.alarm import MEMORY, locate
+from degentui.repetition.evidence import Clues, Evidence
 
 
 class Writer:
@@ -30,18 +33,20 @@ class Writer:
         """Extends `reply` to `limit` tokens at most. Yields wherever it can stop, or change its sampling.
 
         `avoid` is a token that may not come first. With `ring_again`, a loop that has had its alarm gets
-        another if it lasts for one more window.
+        another if it lasts for `MEMORY` more tokens.
         """
-        second_chance_ends = len(reply.token_ids) + self._rule.window if ring_again else None
+        second_chance_ends = len(reply.token_ids) + MEMORY if ring_again else None
         clock = time.perf_counter()
         target = prompt_ids + reply.token_ids[: len(reply.risks)]
         while not self._decoder.move_towards(target):
             self._emit(Progress("Reading the prompt", len(self._decoder.ids), len(target)))
             yield
+        evidence = Evidence(reply.prompt)
+        evidence.add(zip(reply.token_ids, reply.tokens, reply.scores, reply.signals, strict=False))
         if len(reply.risks) < len(reply.token_ids):  # a failure came between a token and its score
-            self._score(reply)
+            self._score(reply, evidence)
         detokenizer = Detokenizer(self._model, reply.token_ids)
-        while not (finish := self._finish(reply, limit)):
+        while not (finish := finish_of(self._model, len(prompt_ids), reply.token_ids, limit)):
             yield
             index = len(reply.token_ids)
             token_id, logprob = self._sample(reply.branch, index, avoid)
@@ -50,9 +55,10 @@ class Writer:
             self._emit(
                 Sampled(reply.branch, index, token_id, text, round(logprob, 5), round(clock - before, 5))
             )
-            self._score(reply)
-            rang = self._sound_alarm(reply, afresh=len(reply.token_ids) == second_chance_ends)
-            if rang and self._on_loop != "watch" and not self._finish(reply, limit):
+            clues = self._score(reply, evidence)
+            rang = self._sound_alarm(reply, clues, afresh=len(reply.token_ids) == second_chance_ends)
+            interrupts = rang and self._on_loop != "watch"
+            if interrupts and not finish_of(self._model, len(prompt_ids), reply.token_ids, limit):
                 self._emit(
                     Paused(reply.branch) if self._on_loop == "pause" else Finished(reply.branch, "loop")
                 )
@@ -61,9 +67,7 @@ class Writer:
 
     def _sample(self, branch: int, index: int, avoid: int | None) -> tuple[int, float]:
         logits, sampling = self._decoder.logits, self._sampling()
-        logprobs = logits.log_softmax(-1)
-        if logprobs[0].isnan():  # one NaN or infinity spoils them all
-            raise FloatingPointError("the model's output is not a number; try --dtype float32")
+        logprobs = log_probabilities(logits)
         if avoid is not None:
             logits = logits.index_fill(0, torch.tensor(avoid, device=logits.device), -torch.inf)
         token_id = choose_token(
@@ -71,22 +75,15 @@ class Writer:
         )
         return token_id, float(logprobs[token_id])
 
-    def _score(self, reply: Reply) -> None:
-        score, signal = self._decoder.add(reply.token_ids[-1])
-        signal = round(signal, 5)  # as it is saved
-        risk = self._rule.risk(reply.token_ids, [*reply.signals, signal])
-        self._emit(Scored(reply.branch, len(reply.risks), score and round(score, 5), signal, round(risk, 5)))
+    def _score(self, reply: Reply, evidence: Evidence) -> Clues:
+        reading = self._decoder.add(reply.token_ids[-1])
+        clues = evidence.add([(reply.token_ids[-1], reply.tokens[-1], *reading)])
+        self._emit(Scored(reply.branch, len(reply.risks), *reading, self._rule.risks(clues)[0]))
+        return clues
 
-    def _sound_alarm(self, reply: Reply, afresh: bool) -> bool:
+    def _sound_alarm(self, reply: Reply, clues: Clues, afresh: bool) -> bool:
         last_alarm = reply.alarms[-1].index if reply.alarms and not afresh else None
         if rings := self._rule.rings(reply.risks, last_alarm):
-            cause, loop = self._rule.cause(reply.signals), self._rule.locate(reply.token_ids)
+            cause, loop = self._rule.cause(clues), locate(reply.token_ids)
             self._emit(Alarmed(reply.branch, len(reply.risks) - 1, cause, loop))
         return rings
-
-    def _finish(self, reply: Reply, limit: int) -> Finish | None:
-        if reply.token_ids and reply.token_ids[-1] in self._model.stop_ids:
-            return "eos"
-        if len(self._decoder.ids) >= self._model.context_size:
-            return "context"
-        return "length" if len(reply.token_ids) >= limit else None

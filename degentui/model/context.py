@@ -9,7 +9,7 @@ from transformers import DynamicCache, DynamicLayer
 
 from degentui.model.loading import Model
 
-GROWTH = 512
+GROWTH = 256
 
 
 class _RoomyLayer(DynamicLayer):
@@ -30,6 +30,12 @@ class _RoomyLayer(DynamicLayer):
         self.values = self._value_room.narrow(2, 0, start + added)
         return self.keys, self.values
 
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        """Keeps those rows of the batch."""
+        length = self.get_seq_length()
+        self._key_room, self._value_room = self._key_room[beam_idx], self._value_room[beam_idx]
+        self.keys, self.values = self._key_room[:, :, :length], self._value_room[:, :, :length]
+
 
 def _with_room(held: Tensor | None, new: Tensor) -> Tensor:
     batch, heads, added, size = new.shape
@@ -37,18 +43,33 @@ def _with_room(held: Tensor | None, new: Tensor) -> Tensor:
     return room if held is None else torch.cat([held, room], dim=2)
 
 
+def new_cache(model: Model) -> DynamicCache:
+    cache = DynamicCache(config=model.network.config)
+    if all(type(layer) is DynamicLayer for layer in cache.layers):
+        cache.layers = [_RoomyLayer() for _ in cache.layers]  # type: ignore[no-untyped-call]
+    return cache
+
+
+@torch.inference_mode()
+def step(model: Model, cache: DynamicCache, tokens: Tensor, logits_for: int = 1, **padding: Tensor) -> Tensor:
+    """Reads [rows, tokens]. Returns the logits after the last few: [rows, logits_for, vocabulary]."""
+    output = model.network(
+        input_ids=tokens, cache=cache, use_cache=True, logits_to_keep=logits_for, **padding
+    )
+    logits: Tensor = output.logits[:, -logits_for:]
+    return logits.float()
+
+
 class Context:
     def __init__(self, model: Model) -> None:
-        self._network = model.network
+        self._model = model
         self.clear()
 
     def clear(self) -> None:
         self.ids: list[int] = []
-        self._cache = DynamicCache(config=self._network.config)
+        self._cache = new_cache(self._model)
         # Sliding-window and recurrent layers have forgotten what a crop would need, and may not say so.
-        self.can_crop = all(type(layer) is DynamicLayer for layer in self._cache.layers)
-        if self.can_crop:
-            self._cache.layers = [_RoomyLayer() for _ in self._cache.layers]  # type: ignore[no-untyped-call]
+        self.can_crop = all(type(layer) is _RoomyLayer for layer in self._cache.layers)
 
     @torch.inference_mode()
     def keep(self, count: int) -> None:
@@ -61,17 +82,20 @@ class Context:
         else:
             self.clear()
 
-    @torch.inference_mode()
+    def read_towards(self, target: Sequence[int], most: int, afresh: int = 1) -> Tensor:
+        """Keeps what it shares with `target`, but for the last `afresh` tokens, and reads `most` more."""
+        pairs = enumerate(zip(self.ids, target, strict=False))
+        shared = next((at for at, (held, wanted) in pairs if held != wanted), len(self.ids))
+        self.keep(min(shared, len(target) - afresh))
+        return self.read(target[len(self.ids) :][:most])
+
     def read(self, ids: Sequence[int], logits_for: int = 1) -> Tensor:
         """Returns the logits that follow each of the last `logits_for` tokens: [logits_for, vocabulary]."""
-        tokens = torch.tensor([ids], device=self._network.device)
+        tokens = torch.tensor([ids], device=self._model.network.device)
         try:
-            output = self._network(
-                input_ids=tokens, cache=self._cache, use_cache=True, logits_to_keep=logits_for
-            )
+            logits = step(self._model, self._cache, tokens, logits_for)[0]
         except BaseException:
             self.clear()  # some layers hold the new tokens, and some do not
             raise
         self.ids += ids
-        logits: Tensor = output.logits[0, -logits_for:]
-        return logits.float()
+        return logits

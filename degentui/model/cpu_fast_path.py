@@ -8,15 +8,18 @@ from transformers import AttentionMaskInterface, PreTrainedModel
 
 from degentui.model import lean_parts, packed_linear
 from degentui.records.events import Emit, Progress
+from degentui.records.settings import Use
 
 # Their blocks have the same parts, and each is tested against its stock logits.
 MODEL_TYPES = ("llama", "mistral", "qwen2", "qwen3", "apertus")
 MASK = "degentui_stacked"
 
 
-def applies_to(model: PreTrainedModel) -> bool:
+def applies_to(model: PreTrainedModel, use: Use) -> bool:
+    """On many tokens at once, stock layers are twice as fast where the CPU computes in bfloat16."""
     return (
-        model.device.type == "cpu"
+        (use == "chat" or (use == "bulk" and not packed_linear.native_bfloat16()))
+        and model.device.type == "cpu"
         and model.dtype == torch.bfloat16
         and model.config.model_type in MODEL_TYPES
         and not hasattr(model.config, "quantization_config")

@@ -1,7 +1,7 @@
 """Loading a model, with the facts about it that the rest of the program needs."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from degentui.model import cpu_fast_path
 from degentui.model.devices import choose_device, choose_dtype
 from degentui.model.hub import model_folder, progress_bar_class
 from degentui.records.events import Emit, Progress, ignore
-from degentui.records.settings import ModelChoice, Sampling
+from degentui.records.settings import ModelChoice, Sampling, Use
 
 UNSTATED_CONTEXT = 32768
 
@@ -29,34 +29,44 @@ class Model:
     network: PreTrainedModel
     tokenizer: Any
     blocks: nn.ModuleList
+    hidden_size: int
     context_size: int
     stop_ids: frozenset[int]
     sampling: Sampling
-    packed: bool  # on the CPU fast path
+    packed: bool = False  # on the CPU fast path
 
 
-def load_model(choice: ModelChoice, emit: Emit = ignore) -> Model:
+def load_model(choice: ModelChoice, emit: Emit = ignore, use: Use = "chat") -> Model:
+    return ready_for(use, load_stock_model(choice, emit), emit)
+
+
+def ready_for(use: Use, model: Model, emit: Emit = ignore) -> Model:
+    """Puts a stock model on the CPU fast path, in place, where that serves."""
+    if not cpu_fast_path.applies_to(model.network, use):
+        return model
+    cpu_fast_path.speed_up(model.network, emit)
+    return replace(model, packed=True)
+
+
+def load_stock_model(choice: ModelChoice, emit: Emit = ignore) -> Model:
     device = choose_device(choice.device)
     folder = model_folder(choice.name, choice.revision, emit)
     network, tokenizer = _read_folder(folder, choice, device, emit)
     config = network.config.get_text_config()
     blocks = _find_blocks(network, config.num_hidden_layers)
-    fingerprint = _fingerprint(blocks)
-    if packed := cpu_fast_path.applies_to(network):
-        cpu_fast_path.speed_up(network, emit)
     return Model(
         name=choice.name,
         revision=folder.name if folder.parent.name == "snapshots" else None,
-        fingerprint=fingerprint,
+        fingerprint=_fingerprint(blocks),
         network=network,
         tokenizer=tokenizer,
         blocks=blocks,
+        hidden_size=config.hidden_size,
         context_size=getattr(config, "max_position_embeddings", UNSTATED_CONTEXT),
         stop_ids=_stop_ids(
             network.generation_config.eos_token_id, config.eos_token_id, tokenizer.eos_token_id
         ),
         sampling=_own_sampling(network.generation_config),
-        packed=packed,
     )
 
 
@@ -82,7 +92,7 @@ def _read_folder(folder: Path, choice: ModelChoice, device: torch.device, emit: 
     network, report = loaded
     if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
         raise UserError(f"Cannot load {choice.name} as a causal language model: it has no {missing[0]}.")
-    return network, tokenizer
+    return network.requires_grad_(False), tokenizer
 
 
 def _find_blocks(network: PreTrainedModel, count: int) -> nn.ModuleList:

@@ -16,6 +16,10 @@ def available() -> bool:
     )
 
 
+def native_bfloat16() -> bool:
+    return bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 class PackedLinear(nn.Module):
     """One product for layers that read the same input. Their outputs come side by side."""
 

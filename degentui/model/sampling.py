@@ -16,6 +16,13 @@ def random_draw(seed: int, branch: int, index: int) -> float:
     return random.Random(f"{seed}/{branch}/{index}").random()
 
 
+def log_probabilities(logits: Tensor) -> Tensor:
+    logprobs = logits.log_softmax(-1)
+    if logprobs[0].isnan():  # one NaN or infinity spoils them all
+        raise FloatingPointError("the model's output is not a number; try --dtype float32")
+    return logprobs
+
+
 def choose_token(logits: Tensor, sampling: Sampling, draw: float, earlier_ids: Sequence[int] = ()) -> int:
     if sampling.repetition_penalty != 1:
         logits, seen = logits.clone(), list(set(earlier_ids))

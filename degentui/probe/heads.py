@@ -28,4 +28,5 @@ class Heads(nn.Module):
 
     @torch.inference_mode()
     def read(self, hidden: Tensor) -> list[Reading]:
-        return [Reading(*pair) for pair in self(hidden).tolist()]
+        """Rounded as they are saved, so that a resumed reply has the same risks."""
+        return [Reading(round(score, 5), round(signal, 5)) for score, signal in self(hidden).tolist()]

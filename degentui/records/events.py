@@ -22,7 +22,7 @@ class ScoredBy(Struct, frozen=True):
     model: str
     revision: str | None = None
     probe: str | None = None
-    kind: str = "text"  # "frozen" for a probe, "text" for the text rule alone
+    kind: str = "text"  # "frozen" or "adapted" for a probe, "text" for the text rule alone
     block: int | None = None
     threshold: Fraction = 1.0
 
@@ -107,7 +107,7 @@ class Progress(Struct, frozen=True):
     """Slow work under way. A total of 0 means that its length is unknown."""
 
     label: str
-    done: int = 0
+    done: float = 0
     total: int = 0
 
 

@@ -18,6 +18,7 @@ REPLY_KEYS = frozenset(
     {"model", "sampling", "completion", "token_ids", "finish", "error", "scored_by", "tokens", "logprobs"}
     | {"scores", "risks", "alarm_at", "loop_start", "recoveries", "tokens_sampled", "seconds"}
     | {"labels", "degenerating", "labelled_by", "expect", "loop_starts_at_char", "finish_reason"}
+    | {"score_error"}
 )
 
 
@@ -64,6 +65,10 @@ class Record(Struct, frozen=True):
         """A reply with no prompt follows an empty turn."""
         return self.messages or [Message("user", self.prompt or "")]
 
+    def chat_after(self, system: list[Message]) -> list[Message]:
+        """A row's own system prompt comes before the one given."""
+        return self.chat if any(message.role == "system" for message in self.chat) else system + self.chat
+
 
 def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]:
     """The conversation's last reply, with whatever else the `row` that it answers held."""
@@ -74,7 +79,7 @@ def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]
         messages[-len(given) :] = given
     alarm = reply.alarms[0] if reply.alarms else None
     record = {
-        **_without_reply(row),
+        **without_reply(row),
         "model": opened.scored_by.model,
         "sampling": reply.sampling,
         **({"prompt": reply.prompt} if len(messages) == 1 and not given else {"messages": messages}),
@@ -99,8 +104,8 @@ def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]
 
 def unanswered_record(row: dict[str, Any], error: str) -> dict[str, Any]:
     nothing = {"completion": "", "token_ids": [], "tokens": [], "risks": []}
-    return {**_without_reply(row), **nothing, "finish": "error", "error": error}
+    return {**without_reply(row), **nothing, "finish": "error", "error": error}
 
 
-def _without_reply(row: dict[str, Any]) -> dict[str, Any]:
+def without_reply(row: dict[str, Any]) -> dict[str, Any]:
     return {**{key: value for key, value in row.items() if key not in REPLY_KEYS}, "version": VERSION}

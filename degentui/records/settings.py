@@ -9,6 +9,7 @@ DEFAULT_TEMPERATURE = 0.7
 MAX_TEMPERATURE = 5.0
 
 Dtype = Literal["auto", "bfloat16", "float32"]
+Use = Literal["chat", "bulk"]  # a token at a time, or many at once
 OnLoop = Literal["pause", "watch", "stop"]
 
 
@@ -39,3 +40,15 @@ class SamplingChoice(Struct, frozen=True):
     def over(self, base: Sampling) -> Sampling:
         named = {name: value for name, value in structs.asdict(self).items() if value is not None}
         return structs.replace(base, **named)
+
+
+class Recipe(Struct, frozen=True):
+    """LoRA training, with the write-up's values."""
+
+    rank: int = 16
+    alpha: int = 32
+    dropout: float = 0.05
+    learning_rate: float = 1e-4
+    batch_size: int = 8
+    epochs: int = 1
+    seed: int = 42

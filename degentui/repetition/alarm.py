@@ -1,38 +1,34 @@
 """The alarm's one rule, for live replies and saved ones alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from degentui.records.events import Cause, Loop
-from degentui.repetition.label import DEGENERATING, trailing_repetition
-from degentui.repetition.loops import exact_cycle_period, find_loop
+from degentui.repetition.evidence import Clues
+from degentui.repetition.label import DEGENERATING
+from degentui.repetition.loops import find_loop
 
-# Healthy replies often repeat for a while and then move on. A long window lets the threshold be low.
-WINDOW = 96
-SURE_COPIES, SURE_TOKENS = 4, 96
+SURE_TOKENS, LAST_RESORT_TOKENS = 96, 224  # of an exact cycle
+MEMORY = 96  # about how many of the latest tokens a risk rests on
 
-
-def plainly_loops(ids: Sequence[int]) -> bool:
-    """The text rule, for loops unlike those that the head was fitted on."""
-    return trailing_repetition(ids) >= DEGENERATING or bool(exact_cycle_period(ids, SURE_COPIES, SURE_TOKENS))
+Judge = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # [tokens, features] to a risk for each
 
 
 @dataclass(frozen=True)
 class AlarmRule:
-    """Holds no state: each answer is for the last token of the reply that it is given."""
-
     threshold: float = 1.0
-    window: int = WINDOW
+    judge: Judge | None = None  # without one, the text rule alone alarms
 
-    def head_risk(self, signals: Sequence[float]) -> float:
-        # The full window divides from the first token on, so that one early spike cannot alarm.
-        return sum(signals[-self.window :]) / self.window
-
-    def risk(self, ids: Sequence[int], signals: Sequence[float]) -> float:
-        return 1.0 if plainly_loops(ids) else self.head_risk(signals)
-
-    def risks(self, ids: Sequence[int], signals: Sequence[float]) -> list[float]:
-        return [self.risk(ids[:end], signals[:end]) for end in range(1, len(ids) + 1)]
+    def risks(self, clues: Clues) -> list[float]:
+        """Each token's risk comes from its own clues alone."""
+        judged = self.judge(clues.features).astype(float).round(5) if self.judge else 0.0
+        risks: list[float] = np.select(
+            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], judged
+        ).tolist()
+        return risks
 
     def rings(self, risks: Sequence[float], last_alarm: int | None) -> bool:
         """One loop rings once: the risk must fall well below the threshold before the next."""
@@ -40,9 +36,20 @@ class AlarmRule:
             return False
         return last_alarm is None or min(risks[last_alarm:]) < self.threshold / 2
 
-    def cause(self, signals: Sequence[float]) -> Cause:
-        return "probe" if self.head_risk(signals) >= self.threshold else "text"
+    def cause(self, clues: Clues) -> Cause:
+        return "text" if self._plainly_loops(clues)[-1] else "probe"
 
-    def locate(self, ids: Sequence[int]) -> Loop:
-        """Where the text shows no repeat yet, the loop starts with the tokens that raised the alarm."""
-        return find_loop(ids) or Loop(max(len(ids) - self.window, 0))
+    def _plainly_loops(self, clues: Clues) -> NDArray[np.bool_]:
+        """The text rule. Tables and boilerplate trip it, so beside a judge it is only a last resort."""
+        if self.judge:
+            return clues.cycle >= LAST_RESORT_TOKENS
+        return (clues.cycle >= SURE_TOKENS) | (clues.repetition >= DEGENERATING)
+
+
+def first_alarm(risks: Sequence[float], threshold: float) -> int | None:
+    return next((index for index, risk in enumerate(risks) if risk >= threshold), None)
+
+
+def locate(ids: Sequence[int]) -> Loop:
+    """Where the text shows no repeat yet, the loop starts with the tokens that raised the alarm."""
+    return find_loop(ids) or Loop(max(len(ids) - MEMORY, 0))

@@ -1,10 +1,13 @@
-"""Fitting both heads to a frozen model's hidden states."""
+"""Fitting linear heads to hidden states."""
 
+import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm, mse_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm
 
 from degentui.probe.heads import Heads
 from degentui.training.examples import Example
@@ -12,54 +15,97 @@ from degentui.training.examples import Example
 LOOP_TOKENS = 192  # from a runaway's onset: later tokens are easy, and would drown the early ones
 GAUGE_DECAY, ALARM_DECAY = 1e-3, 1e-2
 ITERATIONS = 60
+CHUNK = 8192
 
 
-def fit_heads(examples: Sequence[Example], hidden: Sequence[Tensor]) -> Heads:
-    """`hidden` holds [reply tokens, hidden] for each example."""
-    heads = Heads(hidden[0].shape[-1])
-    _standardise(heads.norm, hidden)
-    gauge_rows, alarm_rows = [], []
-    for example, states in zip(examples, hidden, strict=True):
-        if example.labels is not None:
-            gauge_rows.append((states, torch.from_numpy(example.labels).float()))
-        if example.outcome.kind == "healthy":
-            alarm_rows.append((states, torch.zeros(len(states))))
-        elif example.outcome.kind == "runaway":
-            looping = states[example.outcome.onset :][:LOOP_TOKENS]
-            alarm_rows.append((looping, torch.ones(len(looping))))
-    _fit(heads.gauge, heads.norm, gauge_rows, lambda logits, y: mse_loss(logits.sigmoid(), y), GAUGE_DECAY)
-    _fit(heads.alarm, heads.norm, alarm_rows, binary_cross_entropy_with_logits, ALARM_DECAY)
+def fit_gauge(examples: Sequence[Example], positions: Sequence[Tensor], hidden: Tensor) -> Heads:
+    """`hidden` has a row for each of each example's `positions`."""
+    [heads] = fit_heads(examples, positions, hidden, torch.ones(len(examples), 1), alarm=False)
     return heads
 
 
+def fit_heads(
+    examples: Sequence[Example],
+    positions: Sequence[Tensor],
+    hidden: Tensor,
+    uses: Tensor,
+    trained: Heads | None = None,
+    alarm: bool = True,
+) -> list[Heads]:
+    """A pair of heads for each column of `uses`, which is 1 for the examples that the pair is fitted on.
+
+    All pairs are fitted at once, since reading the states is what takes the time. The norm and gauge of
+    `trained` are kept as they are.
+    """
+    features, mean, deviation = _standardised(hidden)
+    token_uses = uses.repeat_interleave(torch.tensor([len(picked) for picked in positions]), dim=0)
+    pairs = [copy.deepcopy(trained) if trained else Heads(hidden.shape[1]) for _ in uses.T]
+
+    def fit(
+        name: str, target_of: Callable[[Example], Tensor], loss: Callable[..., Tensor], decay: float
+    ) -> None:
+        targets = torch.cat(
+            [target_of(each)[picked] for each, picked in zip(examples, positions, strict=True)]
+        )
+        weights, biases = _fit(features, targets, token_uses, loss, decay)
+        for heads, weight, bias in zip(pairs, weights.T / deviation, biases, strict=True):
+            _install(getattr(heads, name), heads.norm, weight, bias - weight @ mean)
+
+    if not trained:
+        fit("gauge", _gauge_targets, lambda logits, labels: (logits.sigmoid() - labels).square(), GAUGE_DECAY)
+    if alarm:
+        fit("alarm", _alarm_targets, partial(binary_cross_entropy_with_logits, reduction="none"), ALARM_DECAY)
+    return pairs
+
+
+def _gauge_targets(example: Example) -> Tensor:
+    """NaN leaves a token out."""
+    labels = np.full(len(example.reply_ids), np.nan) if example.labels is None else example.labels
+    return torch.tensor(labels, dtype=torch.float32)
+
+
+def _alarm_targets(example: Example) -> Tensor:
+    ended = example.outcome
+    targets = torch.full((len(example.reply_ids),), 0.0 if ended.kind == "healthy" else torch.nan)
+    if ended.kind == "runaway":
+        targets[ended.onset : ended.onset + LOOP_TOKENS] = 1
+    return targets
+
+
+def _standardised(hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Each feature with mean 0 and variance 1 after the norm, since a few are huge otherwise."""
+    features = torch.empty(hidden.shape)
+    for rows, states in zip(features.split(CHUNK), hidden.split(CHUNK), strict=True):
+        rows.copy_(layer_norm(states.float(), hidden.shape[1:]))
+    mean = features.mean(0)
+    deviation = (features.sub_(mean).norm(dim=0) / len(features) ** 0.5).clamp(min=1e-4)
+    return features.div_(deviation), mean, deviation
+
+
 @torch.no_grad()
-def _standardise(norm: nn.LayerNorm, hidden: Sequence[Tensor]) -> None:
-    """Sets the norm's gain and bias to give each feature mean 0 and variance 1: a few are huge otherwise."""
-    deviation, mean = torch.std_mean(
-        torch.cat([layer_norm(states.float(), norm.normalized_shape) for states in hidden]), dim=0
-    )
-    norm.weight.copy_(1 / deviation.clamp(min=1e-4))
-    norm.bias.copy_(-mean * norm.weight)
+def _install(head: nn.Linear, norm: nn.LayerNorm, weight: Tensor, bias: Tensor) -> None:
+    """`weight` and `bias` are for a norm with no gain or shift of its own."""
+    head.weight[0] = weight / norm.weight
+    head.bias[0] = bias - head.weight[0] @ norm.bias
 
 
+@torch.enable_grad()
 def _fit(
-    head: nn.Linear,
-    norm: nn.LayerNorm,
-    rows: Sequence[tuple[Tensor, Tensor]],
-    loss_of: Callable[[Tensor, Tensor], Tensor],
-    decay: float,
-) -> None:
-    with torch.no_grad():
-        features = torch.cat([norm(states.float()) for states, _ in rows])
-    targets = torch.cat([wanted for _, wanted in rows])
-    for parameter in head.parameters():
-        nn.init.zeros_(parameter)  # so that a fit has no seed
-    optimiser = torch.optim.LBFGS(head.parameters(), max_iter=ITERATIONS, line_search_fn="strong_wolfe")
+    features: Tensor, targets: Tensor, uses: Tensor, loss_of: Callable[..., Tensor], decay: float
+) -> tuple[Tensor, Tensor]:
+    shares = uses * targets.isfinite()[:, None]
+    shares, targets = shares / shares.sum(0).clamp(min=1), targets.nan_to_num()[:, None].expand_as(shares)
+    weights = torch.zeros(features.shape[1], uses.shape[1], requires_grad=True)
+    biases = torch.zeros(uses.shape[1], requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights, biases], max_iter=ITERATIONS, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        value = loss_of(features @ head.weight[0] + head.bias, targets) + decay * head.weight.square().sum()
+        value = (
+            loss_of(features @ weights + biases, targets) * shares
+        ).sum() + decay * weights.square().sum()
         value.backward()
         return value
 
     optimiser.step(loss)
+    return weights.detach(), biases.detach()

@@ -21,7 +21,7 @@ from tests.corpora import looping_row, varied_row, write_rows
 @pytest.fixture
 def ask(tiny_folder, tiny_model, tmp_path, capsys):
     probe = tiny.alarming_probe(tiny_model)
-    save_probe(probe.card, probe.heads, tmp_path / "probe")
+    save_probe(probe, tmp_path / "probe")
     usual = ["--model", tiny_folder, "--probe", tmp_path / "probe", "--max-tokens", "200", "--seed", "1"]
 
     def call(*arguments):

@@ -42,10 +42,10 @@ def test_carrying_on_finishes_the_same_reply_with_no_second_alarm(alarming, calm
 
 
 def test_hotter_at_an_alarm_goes_on_and_pauses_again_if_the_loop_lasts(alarming):
-    engine = Engine(alarming, GREEDY, on_loop="pause")
+    engine = Engine(alarming, SamplingChoice(0, max_tokens=200, seed=0), on_loop="pause")
     engine.run(Ask("hello"))
     reply = engine.run(Hotter())
-    assert ([alarm.index for alarm in reply.alarms], reply.paused) == ([7, 15], True)
+    assert ([alarm.index for alarm in reply.alarms], reply.paused) == ([7, 103], True)
     assert engine.conversation.sampling.temperature == 0.7
 
 

@@ -4,13 +4,14 @@ import pytest
 import torch
 
 from degentui.engine.engine import Engine
-from degentui.engine.hidden_states import reply_hidden_states
+from degentui.engine.hidden_states import read_reply
 from degentui.engine.watched import Watched
 from degentui.model.loading import load_model
 from degentui.model.text import encode_chat
 from degentui.records import events
 from degentui.records.commands import Ask, CarryOn, Halt, Rewind
 from degentui.records.settings import ModelChoice, SamplingChoice
+from degentui.repetition.evidence import reply_clues
 from tests import tiny
 
 GREEDY = SamplingChoice(temperature=0, max_tokens=60)
@@ -60,15 +61,21 @@ def test_live_scores_equal_one_pass_over_the_finished_text(watched):
     with torch.no_grad():
         whole = watched.model.network(torch.tensor([prompt_ids + reply.token_ids]), output_hidden_states=True)
     hidden = whole.hidden_states[watched.probe.card.block + 1][0, len(prompt_ids) :]
-    scores, signals = watched.probe.heads(hidden).T.tolist()
+    readings = watched.probe.heads.read(hidden)
+    scores, clues = (
+        [score for score, _ in readings],
+        reply_clues(reply.prompt, reply.token_ids, reply.tokens, readings),
+    )
     logprobs = whole.logits[0, len(prompt_ids) - 1 : -1].log_softmax(-1)[range(60), reply.token_ids]
     assert max(scores) - min(scores) > 0.1
     assert reply.scores == pytest.approx(scores, abs=1e-4)
-    assert reply.risks == pytest.approx(watched.rule.risks(reply.token_ids, signals), abs=1e-4)
+    assert reply.risks == pytest.approx(watched.rule.risks(clues), abs=1e-4)
     assert reply.logprobs == pytest.approx(logprobs.tolist(), abs=1e-3)
-    assert torch.allclose(
-        reply_hidden_states(watched.model, prompt_ids, reply.token_ids, 1), hidden, atol=1e-4
-    )
+    passage = read_reply(watched.model, prompt_ids, reply.token_ids, [1], probabilities=True)
+    assert torch.allclose(passage.hidden[0], hidden, atol=1e-4)
+    assert passage.logprobs == pytest.approx(logprobs.tolist(), abs=1e-3)
+    entropies = torch.distributions.Categorical(logits=whole.logits[0, len(prompt_ids) - 1 : -1]).entropy()
+    assert passage.entropies == pytest.approx(entropies.tolist(), abs=1e-3)
 
 
 @pytest.mark.parametrize("keep", [0, 1, 31, 59])

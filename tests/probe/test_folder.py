@@ -9,7 +9,7 @@ from tests import tiny
 @pytest.fixture
 def saved(tiny_model, tmp_path):
     probe = tiny.random_probe(tiny_model)
-    save_probe(probe.card, probe.heads, tmp_path)
+    save_probe(probe, tmp_path)
     return probe
 
 

@@ -2,7 +2,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from degentui.records.events import Loop
-from degentui.repetition.alarm import AlarmRule
 from degentui.repetition.loops import exact_cycle_period, find_loop
 from degentui.repetition.outcome import Outcome, outcome
 
@@ -49,25 +48,3 @@ def test_the_onset_of_an_inexact_runaway_leads_the_rise_in_repetition():
     assert outcome([*FRESH, *[7] * 300, 8], ended_by_itself=False, hit_cap=True) == Outcome(
         "runaway", 542 - 64
     )
-
-
-def test_one_early_spike_does_not_alarm():
-    assert AlarmRule(0.5, window=4).risks([1, 2, 3], [1.0, 0.0, 1.0]) == [0.25, 0.25, 0.5]
-
-
-def test_exact_repeats_alarm_though_the_head_is_calm():
-    rule, ids = AlarmRule(0.9), [1, 2] * 60
-    assert rule.risks(ids, [0.0] * 120).index(1.0) == 95
-    assert (rule.cause([0.0] * 96), rule.cause([1.0] * 96)) == ("text", "probe")
-
-
-def test_a_counting_loop_alarms_once_it_fills_a_window():
-    ids = [token for number in range(100, 120) for token in (*range(19), number)]
-    assert AlarmRule(0.9).risks(ids, [0.0] * len(ids)).index(1.0) == 255
-
-
-def test_one_loop_rings_once():
-    rule = AlarmRule(0.8)
-    assert rule.rings([0.1, 0.9], last_alarm=None)
-    assert not rule.rings([0.1, 0.9, 0.7, 0.9], last_alarm=1)
-    assert rule.rings([0.1, 0.9, 0.2, 0.9], last_alarm=1)

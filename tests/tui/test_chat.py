@@ -26,7 +26,7 @@ async def chatting(choice, probe=None, size=(100, 30), max_tokens=None, **option
 @pytest.fixture
 def tiny_chat(tiny_folder, tiny_model, tmp_path):
     probe = tiny.alarming_probe(tiny_model)
-    save_probe(probe.card, probe.heads, tmp_path / "probe")
+    save_probe(probe, tmp_path / "probe")
     return lambda **options: chatting(
         ModelChoice(str(tiny_folder)), tmp_path / "probe", max_tokens=30, **options
     )

@@ -1,0 +1,91 @@
+"""A probe's figures as tables for stdout."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from degentui.corpus.tables import table
+
+Figures = Mapping[str, Any]
+
+GAUGE = {"auc": "AUC", "f1": "F1", "pearson": "Pearson", "spearman": "Spearman", "rmse": "RMSE"}
+ALARM = ("false alarms", "recall", "median delay")
+THRESHOLDS = {
+    "probe": "With thresholds fixed beforehand",
+    "rule": "With thresholds fixed beforehand",
+    "these replies": "With each threshold set on these same replies",
+}
+
+
+def describe_card(figures: Figures) -> str:
+    gauge, alarm = (
+        _gauge_table("gauge", {"all": figures["gauge"]}),
+        _alarm_table("alarm", [("all", figures["alarm"])]),
+    )
+    return f"By {figures['method']}:\n\n{gauge}\n\n{alarm}"
+
+
+def describe_sweep(report: Figures) -> str:
+    rows = {f"{each['block']} {each['kind']}": each for each in report["blocks"]}
+    best = min(rows, key=lambda name: rows[name]["rmse"])
+    return (
+        f"{_gauge_table('block', rows)}\n\nFitted on {report['train']:,} replies, and measured on "
+        f"{report['validation']:,} others. Lowest RMSE: block {best}."
+    )
+
+
+def describe_evaluation(report: Figures) -> str:
+    gauge, alarm = report["gauge"], report["alarm"]
+    parts = [
+        _gauge_table("Gauge, by token", {"all": gauge, **_sources(gauge)}),
+        _alarm_table("Alarm, by reply", [("all", alarm), *_sources(alarm).items()]),
+    ]
+    for title in dict.fromkeys(THRESHOLDS.values()):
+        rows = [each for each in report["detectors"] if THRESHOLDS[each["threshold_from"]] == title]
+        parts += [_alarm_table(title, [(_detector_name(each), each) for each in rows])] if rows else []
+    caught = alarm["caught_at_all"]
+    parts.append(
+        "Recall counts an alarm within 256 tokens of the onset. With no deadline, the alarm caught "
+        f"{caught['count']:,} of {caught['of']:,}.\nDelay is in tokens, over exact cycles. Brackets hold 95% intervals."
+    )
+    return "\n\n".join(parts)
+
+
+def _sources(figures: Figures) -> dict[str, Figures]:
+    """Indented, which also keeps a source that is named `all` apart."""
+    return {f"  {name}": each for name, each in figures["by_source"].items() if len(figures["by_source"]) > 1}
+
+
+def _detector_name(row: Figures) -> str:
+    return row["name"] + (f" at {row['aimed_at']:.0%}" if row["aimed_at"] else "")  # type: ignore[no-any-return]
+
+
+def _gauge_table(title: str, rows: Mapping[str, Figures]) -> str:
+    lines = [
+        (name, f"{each['tokens']:,}", *("-" if each[key] is None else f"{each[key]:.3f}" for key in GAUGE))
+        for name, each in rows.items()
+    ]
+    return table([(title, "tokens", *GAUGE.values()), *lines], "<>>>>>>")
+
+
+def _alarm_table(title: str, rows: Sequence[tuple[str, Figures]]) -> str:
+    lines = [
+        (name, _share(each["false_alarms"], ".1%"), _share(each["recall"], ".2f"), _delay(each["delay"]))
+        for name, each in rows
+    ]
+    return table([(title, *ALARM), *lines], "<>>>")
+
+
+def _share(share: Figures, style: str) -> str:
+    if not share["of"]:
+        return "-"
+    low, high = share["interval"]
+    return f"{share['count']}/{share['of']} {share['count'] / share['of']:{style}} [{low:{style}}, {high:{style}}]"
+
+
+def _delay(delay: Figures) -> str:
+    middle, low, high = (
+        "never" if value is None else f"{value:g}" for value in (delay["median"], *delay["interval"])
+    )
+    if delay["of"] and delay["interval"] != [None, None]:
+        return f"{middle} [{low}, {high}]"
+    return middle if delay["of"] else "-"

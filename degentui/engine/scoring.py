@@ -1,0 +1,40 @@
+"""Scoring a reply that any engine wrote."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import torch
+
+from degentui.engine.watched import Watched
+from degentui.errors import UserError, first_line
+from degentui.model.text import encode_chat
+from degentui.records.events import Message
+from degentui.repetition.alarm import first_alarm, locate
+from degentui.repetition.evidence import reply_clues
+
+SCORE_KEYS = frozenset({"scored_by", "scores", "risks", "alarm_at", "loop_start", "score_error"})
+
+
+def score_reply(
+    watched: Watched, chat: Sequence[Message], ids: Sequence[int], texts: Sequence[str], logprobs: bool
+) -> dict[str, Any]:
+    """The keys of a generation record. Raises UserError for a reply that the model cannot read."""
+    prompt_ids = encode_chat(watched.model, chat)
+    if (size := len(prompt_ids) + len(ids)) > watched.model.context_size:
+        raise UserError(f"its {size:,} tokens exceed the model's context of {watched.model.context_size:,}")
+    try:
+        read = watched.read(prompt_ids, ids, probabilities=logprobs)
+    except torch.OutOfMemoryError as error:
+        raise UserError(f"its {size:,} tokens do not fit in memory ({first_line(error)})") from error
+    risks = watched.rule.risks(reply_clues(chat[-1].content, ids, texts, read.readings))
+    alarm_at = first_alarm(risks, watched.rule.threshold)
+    return {
+        "scored_by": msgspec.to_builtins(watched.scored_by),
+        "tokens": list(texts),
+        **({"logprobs": [round(value, 5) for value in read.logprobs]} if logprobs else {}),
+        **({"scores": [reading.score for reading in read.readings]} if watched.probe else {}),
+        "risks": risks,
+        "alarm_at": alarm_at,
+        "loop_start": None if alarm_at is None else locate(ids[: alarm_at + 1]).start,
+    }

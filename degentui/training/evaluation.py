@@ -1,0 +1,121 @@
+"""A probe's figures on a corpus, beside the text rules on the same replies."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from degentui.engine.watched import Watched
+from degentui.records.events import Emit, Progress
+from degentui.repetition import peers
+from degentui.repetition.alarm import AlarmRule, first_alarm
+from degentui.repetition.evidence import reply_clues
+from degentui.training.alarm_figures import DEADLINE, alarm_figures, delay, threshold_for
+from degentui.training.examples import Example
+from degentui.training.gauge_figures import GaugeTally
+
+MATCHED_RATES = (0.01, 0.05)
+SMOOTHING, ENTROPY_WINDOW = 16, 32
+ALARM = "alarm"
+
+Traces = dict[str, NDArray[np.float64]]  # for each detector, the value at each token that meets its threshold
+
+
+def evaluate(watched: Watched, examples: Sequence[Example], entropy: bool, emit: Emit) -> dict[str, Any]:
+    overall, by_source = GaugeTally(), defaultdict[str, GaugeTally](GaugeTally)
+    traces, total, done = [], sum(len(example.reply_ids) for example in examples), 0
+    for example in examples:
+        emit(Progress("Scoring", done, total))
+        scores, own = _read(watched, example, entropy)
+        if example.labels is not None:
+            overall.add(example.labels, scores)
+            by_source[_source(example)].add(example.labels, scores)
+        traces.append(own)
+        done += len(scores)
+    alarms = [first_alarm(each[ALARM], watched.rule.threshold) for each in traces]
+    return {
+        "replies": len(examples),
+        "gauge": {
+            **overall.figures(),
+            "by_source": {name: by_source[name].figures() for name in sorted(by_source)},
+        },
+        "alarm": {**_figures(examples, alarms), "by_source": _by_source(examples, alarms)},
+        "detectors": _detectors(watched, examples, traces),
+        **_mistakes(examples, alarms),
+    }
+
+
+def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float], Traces]:
+    assert watched.probe
+    ids = example.reply_ids
+    readings, _, entropies = watched.read(example.prompt_ids, ids, probabilities=entropy)
+    clues = reply_clues(example.prompt, ids, example.texts(watched.model), readings)
+    scores = [reading.score or 0.0 for reading in readings]
+    traces = {
+        ALARM: watched.rule.risks(clues),
+        "alarm, without the probe": AlarmRule(judge=watched.probe.text_judge.risks).risks(clues),
+        "alarm head, without the text": peers.trailing_mean([each.signal for each in readings], SMOOTHING),
+        "gauge, smoothed": peers.trailing_mean(scores, SMOOTHING),
+        "reply length": np.arange(len(ids)),
+        "trailing bigram repetition": peers.trailing_bigrams(ids),
+        "longest copied run": peers.copied_run(ids),
+    }
+    if entropy:  # as the chance of a typical token, so that higher is worse here too
+        traces["trailing entropy"] = peers.trailing_mean(np.exp(-np.array(entropies)), ENTROPY_WINDOW)
+    return scores, {name: np.asarray(values, dtype=np.float64) for name, values in traces.items()}
+
+
+def _detectors(
+    watched: Watched, examples: Sequence[Example], traces: Sequence[Traces]
+) -> list[dict[str, Any]]:
+    """First with thresholds that were fixed beforehand. Then each gets the best threshold for these replies."""
+    assert watched.probe
+    outcomes = [example.outcome for example in examples]
+
+    def row(name: str, set_by: str, rate: float, threshold: float) -> dict[str, Any]:
+        alarms = [first_alarm(each[name], threshold) for each in traces]
+        setting = {"threshold_from": set_by, "aimed_at": rate, "threshold": threshold}
+        return {"name": name, **setting, **_figures(examples, alarms)}
+
+    rows = [row(ALARM, "probe", each.false_alarms, each.risk) for each in watched.probe.card.thresholds]
+    vllm = _figures(examples, [peers.vllm_alarm(example.reply_ids) for example in examples])
+    rows.append(
+        {"name": "vLLM's rule", "threshold_from": "rule", "aimed_at": None, "threshold": None, **vllm}
+    )
+    if any(ended.kind == "healthy" for ended in outcomes):
+        for rate in MATCHED_RATES:
+            for name in traces[0]:
+                threshold = threshold_for(outcomes, [each[name] for each in traces], rate)
+                rows.append(row(name, "these replies", rate, threshold))
+    return rows
+
+
+def _figures(examples: Sequence[Example], alarms: Sequence[int | None]) -> dict[str, Any]:
+    return alarm_figures([example.outcome for example in examples], alarms)
+
+
+def _by_source(examples: Sequence[Example], alarms: Sequence[int | None]) -> dict[str, Any]:
+    numbers = defaultdict(list)
+    for number, example in enumerate(examples):
+        numbers[_source(example)].append(number)
+    return {
+        name: _figures([examples[n] for n in numbers[name]], [alarms[n] for n in numbers[name]])
+        for name in sorted(numbers)
+    }
+
+
+def _mistakes(examples: Sequence[Example], alarms: Sequence[int | None]) -> dict[str, list[dict[str, Any]]]:
+    mistakes: dict[str, list[dict[str, Any]]] = {"falsely_alarmed": [], "missed_or_late": []}
+    for (row, *_, ended), alarm in zip(examples, alarms, strict=True):
+        where = {"place": row.place, "id": row.record.id, "alarm_at": alarm}
+        if ended.kind == "healthy" and alarm is not None:
+            mistakes["falsely_alarmed"].append(where)
+        elif ended.kind == "runaway" and delay(ended, alarm) > DEADLINE:
+            mistakes["missed_or_late"].append({**where, "onset": ended.onset})
+    return mistakes
+
+
+def _source(example: Example) -> str:
+    return example.row.record.source or "unknown"
