@@ -45,7 +45,8 @@ def describe_evaluation(report: Figures) -> str:
     caught = alarm["caught_at_all"]
     parts.append(
         "Recall counts an alarm within 256 tokens of the onset. With no deadline, the alarm caught "
-        f"{caught['count']:,} of {caught['of']:,}.\nDelay is in tokens, over exact cycles. Brackets hold 95% intervals."
+        f"{caught['count']:,} of {caught['of']:,}.\n"
+        "Delay is in tokens, over exact cycles. Brackets hold 95% intervals."
     )
     return "\n\n".join(parts)
 
@@ -56,7 +57,7 @@ def _sources(figures: Figures) -> dict[str, Figures]:
 
 
 def _detector_name(row: Figures) -> str:
-    return row["name"] + (f" at {row['aimed_at']:.0%}" if row["aimed_at"] else "")  # type: ignore[no-any-return]
+    return f"{row['name']} at {row['aimed_at']:.0%}" if row["aimed_at"] else str(row["name"])
 
 
 def _gauge_table(title: str, rows: Mapping[str, Figures]) -> str:
@@ -79,7 +80,8 @@ def _share(share: Figures, style: str) -> str:
     if not share["of"]:
         return "-"
     low, high = share["interval"]
-    return f"{share['count']}/{share['of']} {share['count'] / share['of']:{style}} [{low:{style}}, {high:{style}}]"
+    count, total = share["count"], share["of"]
+    return f"{count}/{total} {count / total:{style}} [{low:{style}}, {high:{style}}]"
 
 
 def _delay(delay: Figures) -> str:

@@ -54,7 +54,7 @@ def train(
     device: options.Device = "auto",
     dtype: options.Dtype = "auto",
 ) -> None:
-    """Train LoRA adapters and the gauge as the write-up does, then fit the alarm. Run it again to carry on."""
+    """Train LoRA and the gauge as the write-up does, then fit the alarm. Run it again to carry on."""
     check_folder(output, force or (output / CHECKPOINT).exists())
     mapping = FieldMapping(prompt_field, completion_field)
     all_rows = read_rows(corpus, ("completion",), mapping)

@@ -30,7 +30,8 @@ class Watched:
         if probe:
             check_fit(probe, model)
             probe.heads.to(model.network.device)
-            self.adapted = probe.adapter and with_adapter(model, probe.card.block, probe.adapter)
+            if probe.adapter:
+                self.adapted = with_adapter(model, probe.card.block, probe.adapter)
             self.rule = AlarmRule(probe.card.thresholds[0].risk, probe.judge.risks)
 
     @property

@@ -3,6 +3,7 @@
 Streaming the weights empties the CPU's caches, so each small operator between two products is slow.
 """
 
+import copy
 import math
 from typing import Any
 
@@ -34,7 +35,7 @@ class MLP(nn.Module):
         super().__init__()
         self.gated = hasattr(stock, "gate_proj")
         self.up = PackedLinear(stock.gate_proj, stock.up_proj) if self.gated else PackedLinear(stock.up_proj)
-        self.activation = stock.act_fn.float()
+        self.activation = copy.deepcopy(stock.act_fn).float()  # an adapter's twin shares its weights
         self.down = PackedLinear(stock.down_proj)
 
     def forward(self, x: Tensor) -> Any:

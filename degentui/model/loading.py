@@ -92,6 +92,8 @@ def _read_folder(folder: Path, choice: ModelChoice, device: torch.device, emit: 
     network, report = loaded
     if missing := sorted(report["missing_keys"]):  # transformers has filled them with random numbers
         raise UserError(f"Cannot load {choice.name} as a causal language model: it has no {missing[0]}.")
+    # Given a slice of a batch, torch would copy these frozen weights once for each row.
+    network.get_output_embeddings().register_forward_pre_hook(lambda _layer, given: given[0].contiguous())
     return network.requires_grad_(False), tokenizer
 
 

@@ -1,6 +1,6 @@
 """The alarm's one rule, for live replies and saved ones alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,7 +46,7 @@ class AlarmRule:
         return (clues.cycle >= SURE_TOKENS) | (clues.repetition >= DEGENERATING)
 
 
-def first_alarm(risks: Sequence[float], threshold: float) -> int | None:
+def first_alarm(risks: Iterable[float], threshold: float) -> int | None:
     return next((index for index, risk in enumerate(risks) if risk >= threshold), None)
 
 

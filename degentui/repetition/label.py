@@ -1,7 +1,6 @@
 """Bigram repetition, and the write-up's label."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,11 +28,6 @@ def _repeats(ids: Sequence[int], window: int, ngram: int) -> NDArray[np.int64]:
 def window_repetition(ids: Sequence[int], window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64]:
     """One minus the share of distinct n-grams, for each full window."""
     return _repeats(ids, window, ngram) / (window - ngram + 1)
-
-
-def trailing_repetition(ids: Sequence[int]) -> float:
-    """That of the last window alone, or 0 before there is one."""
-    return 1 - len(set(pairwise(ids[-WINDOW:]))) / (WINDOW - 1) if len(ids) >= WINDOW else 0.0
 
 
 def token_labels(ids: Sequence[int], window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64] | None:

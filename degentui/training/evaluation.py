@@ -70,7 +70,7 @@ def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float
 def _detectors(
     watched: Watched, examples: Sequence[Example], traces: Sequence[Traces]
 ) -> list[dict[str, Any]]:
-    """First with thresholds that were fixed beforehand. Then each gets the best threshold for these replies."""
+    """First with thresholds that were fixed beforehand, then each with the best one for these replies."""
     assert watched.probe
     outcomes = [example.outcome for example in examples]
 

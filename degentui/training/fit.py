@@ -1,4 +1,4 @@
-"""Making a probe from a model's hidden states: both heads, the judge, its thresholds, and held-out figures."""
+"""Making a probe from hidden states: both heads, the judge, its thresholds, and held-out figures."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def fit_probe(
     trained: Heads | None = None,
     trained_on: frozenset[int] = frozenset(),
 ) -> Probe:
-    """A `trained` gauge is kept. The prompts that it was `trained_on` set no threshold, and count in no figure."""
+    """A `trained` gauge is kept. The prompts that it was `trained_on` set no threshold and no figure."""
     require_labels(examples, corpus)
     require_outcomes(examples, corpus)
     folds, outcomes = deal_folds(examples), [example.outcome for example in examples]

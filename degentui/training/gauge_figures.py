@@ -44,7 +44,7 @@ def _bins(values: ArrayLike) -> NDArray[np.int64]:
 
 
 def _midranks(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-    return counts.cumsum() - counts / 2
+    return np.asarray(counts.cumsum() - counts / 2)
 
 
 def _correlation(counts: NDArray[np.float64], rows: NDArray[np.float64], columns: NDArray[np.float64]) -> Any:

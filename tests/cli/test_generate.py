@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+from degentui.cli import console
 from degentui.corpus.rows import read_rows
 from degentui.engine import generating
 from tests import tiny
@@ -89,3 +90,8 @@ def test_an_output_that_would_lose_data_or_mislead_is_refused(command, tmp_path,
     assert "is the input" in refusal(capsys, *command, tmp_path / "rows.jsonl", "--force")
     assert "JSON Lines" in refusal(capsys, *command, tmp_path / "out.csv")
     assert "is a folder" in refusal(capsys, *command, tmp_path)
+
+
+def test_a_job_log_gets_progress_and_the_time_left(command, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(console, "LOG_SECONDS", 0)
+    assert "Generating: 43%, about 0:" in call(capsys, *command, tmp_path / "out.jsonl")[2]

@@ -35,7 +35,7 @@ def test_a_probe_tells_unseen_loops_from_unseen_varied_text(tiny_model, examples
 
 
 def test_a_corpus_with_no_loops_or_no_labels_or_a_block_out_of_range_is_refused(tiny_model, examples_of):
-    with pytest.raises(UserError, match="mine.jsonl has too few runaway"):
+    with pytest.raises(UserError, match=r"mine.jsonl has too few runaway"):
         fit_probe(tiny_model, 1, examples_of(mixed_rows(6)[6:]), "mine.jsonl")
     with pytest.raises(UserError, match="no labelled token"):
         fit_probe(tiny_model, 1, examples_of(mixed_rows(6, completion="short")))
