@@ -87,6 +87,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(tiny_model, splits, tmp
     ("model_type", "dtype", "changes"),
     [
         ("llama", "bfloat16", {}),
+        ("apertus", "bfloat16", {}),
         ("apertus", "float32", {}),
         ("gpt2", "float32", {}),
         ("gemma3_text", "float32", {"sliding_window": 8}),
