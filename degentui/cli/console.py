@@ -52,6 +52,7 @@ def reporting() -> Iterator[Emit]:
                 for task in bar.task_ids:
                     bar.remove_task(task)
                 bar.add_task(label, total=None)
+                logged_at = time.monotonic()
             bar.update(bar.task_ids[0], completed=status.done, total=status.total or None)
             if bar.disable and status.total and time.monotonic() - logged_at >= LOG_SECONDS:
                 tell(_log_line(status, bar.tasks[0].elapsed or 0))
