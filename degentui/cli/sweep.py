@@ -44,18 +44,18 @@ def sweep(
     )
     with reporting() as emit:
         emit(Progress("Starting torch"))
-        from degentui.model.loading import load_stock_model, ready_for
+        from degentui.model.loading import load_model, load_trainable_model
         from degentui.training import sweep as sweeping
         from degentui.training.examples import to_examples
         from degentui.training.splits import labelled_splits
         from degentui.training.states import chosen_block
 
-        loaded = load_stock_model(ModelChoice(model, revision, device, dtype), emit)
+        choice = ModelChoice(model, revision, device, dtype)
+        loaded = load_trainable_model(choice, emit) if lora else load_model(choice, emit, use="bulk")
         chosen = [chosen_block(loaded, block) for block in wanted or range(len(loaded.blocks))]
         train, validation = labelled_splits(to_examples(loaded, rows, None, emit), corpus)
         if not any(example.labels is not None and example.labels.max() >= DEGENERATING for example in train):
             raise UserError(f"{corpus} has no loops to fit on: no label reaches {DEGENERATING}. Add some.")
-        loaded = loaded if lora else ready_for("bulk", loaded, emit)
         results = sweeping.sweep(loaded, chosen, train, validation, Recipe() if lora else None, emit)
     report = {"model": model, "train": len(train), "validation": len(validation), "blocks": results}
     print(json.dumps(report) if as_json else describe_sweep(report))

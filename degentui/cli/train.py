@@ -67,7 +67,7 @@ def train(
     with reporting() as report:
         check_finishes([*rows, *extra], cap, report)
         report(Progress("Starting torch"))
-        from degentui.model.loading import load_stock_model
+        from degentui.model.loading import load_trainable_model
         from degentui.model.team import joining_team
         from degentui.probe.folder import load_probe, save_probe
         from degentui.training.adapted import Training
@@ -77,7 +77,7 @@ def train(
         start = load_probe(start_from) if start_from else None
         with joining_team() as team:
             emit = report if team.leads else ignore
-            loaded = load_stock_model(ModelChoice(model, revision, device, dtype), emit)
+            loaded = load_trainable_model(ModelChoice(model, revision, device, dtype), emit)
             examples, extra_examples = (to_examples(loaded, each, cap, emit) for each in (rows, extra))
             training = Training(loaded, block, examples, corpus, recipe, team, start)
             checkpoint = Checkpoint(output, job)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import torch
 import transformers
 from safetensors import SafetensorError
@@ -15,6 +16,7 @@ from degentui.errors import UserError, first_line
 from degentui.model import cpu_fast_path
 from degentui.model.devices import choose_device, choose_dtype
 from degentui.model.hub import model_folder, progress_bar_class
+from degentui.model.packed_linear import native_bfloat16
 from degentui.records.events import Emit, Progress, ignore
 from degentui.records.settings import ModelChoice, Sampling, Use
 
@@ -46,6 +48,13 @@ def ready_for(use: Use, model: Model, emit: Emit = ignore) -> Model:
         return model
     cpu_fast_path.speed_up(model.network, emit)
     return replace(model, packed=True)
+
+
+def load_trainable_model(choice: ModelChoice, emit: Emit = ignore) -> Model:
+    """Stock layers take many times as long in bfloat16 where the CPU has to emulate it."""
+    if choice.dtype == "auto" and choose_device(choice.device).type == "cpu" and not native_bfloat16():
+        choice = msgspec.structs.replace(choice, dtype="float32")
+    return load_stock_model(choice, emit)
 
 
 def load_stock_model(choice: ModelChoice, emit: Emit = ignore) -> Model:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm
+from torch.nn.functional import binary_cross_entropy_with_logits, layer_norm, linear
 
 from degentui.probe.heads import Heads
 from degentui.training.examples import Example
@@ -48,7 +48,7 @@ def fit_heads(
             [target_of(each)[picked] for each, picked in zip(examples, positions, strict=True)]
         )
         weights, biases = _fit(features, targets, token_uses, loss, decay)
-        for heads, weight, bias in zip(pairs, weights.T / deviation, biases, strict=True):
+        for heads, weight, bias in zip(pairs, weights / deviation, biases, strict=True):
             _install(getattr(heads, name), heads.norm, weight, bias - weight @ mean)
 
     if not trained:
@@ -95,15 +95,15 @@ def _fit(
 ) -> tuple[Tensor, Tensor]:
     shares = uses * targets.isfinite()[:, None]
     shares, targets = shares / shares.sum(0).clamp(min=1), targets.nan_to_num()[:, None].expand_as(shares)
-    weights = torch.zeros(features.shape[1], uses.shape[1], requires_grad=True)
+    # A row for each head: the other way round, both passes are several times slower on the CPU.
+    weights = torch.zeros(uses.shape[1], features.shape[1], requires_grad=True)
     biases = torch.zeros(uses.shape[1], requires_grad=True)
     optimiser = torch.optim.LBFGS([weights, biases], max_iter=ITERATIONS, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        value = (
-            loss_of(features @ weights + biases, targets) * shares
-        ).sum() + decay * weights.square().sum()
+        errors = loss_of(linear(features, weights, biases), targets)
+        value = (errors * shares).sum() + decay * weights.square().sum()
         value.backward()
         return value
 

@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from degentui.errors import UserError
+from degentui.model import loading
 from degentui.model.devices import choose_device, choose_dtype
 from degentui.model.loading import load_model
 from degentui.model.text import Detokenizer, encode_chat
@@ -80,3 +81,13 @@ def test_split_characters_come_out_whole_from_any_starting_token(tiny_model):
     assert pieces[:2] == ["", "é"]
     for cut in range(len(ids)):
         assert list(map(Detokenizer(tiny_model, ids[:cut]).add, ids[cut:])) == pieces[cut:]
+
+
+@pytest.mark.parametrize(
+    ("native", "asked", "dtype"),
+    [(True, "auto", torch.bfloat16), (False, "auto", torch.float32), (False, "bfloat16", torch.bfloat16)],
+)
+def test_training_avoids_emulated_bfloat16_unless_asked(tmp_path, monkeypatch, native, asked, dtype):
+    monkeypatch.setattr(loading, "native_bfloat16", lambda: native)
+    choice = ModelChoice(str(tiny.save_model(tmp_path, "llama")), None, "cpu", asked)
+    assert loading.load_trainable_model(choice).network.dtype == dtype
