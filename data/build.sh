@@ -15,5 +15,5 @@ sample() { # ROUND MODEL TEMPERATURE [EARLIER REPLIES...]
 sample greedy 360M 0
 sample warm 360M 0.7
 sample small 135M 0.2
-sample follow-ups 360M 0.2 "$work"/{greedy,warm,small}.jsonl
+sample follow-ups 360M 0.2 "$work"/{greedy,warm}.jsonl
 python -m data.written | cat "$work"/{greedy,warm,small,follow-ups}.jsonl - | gzip -9n >probes/corpus.jsonl.gz

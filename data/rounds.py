@@ -11,6 +11,7 @@ from data.maths_prompts import maths_rows
 
 PROMPT_FILES = sorted((Path(__file__).parent / "prompts").glob("*.jsonl"))
 SHARES = {"greedy": slice(0, 576), "warm": slice(576, 800), "small": slice(800, None)}
+FOLLOW_UPS = 1  # for each reply; the prompts offer two
 
 
 def read(paths: Sequence[Path]) -> list[dict[str, Any]]:
@@ -27,7 +28,7 @@ def follow_ups(replies: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     for reply in (reply for reply in replies if reply["finish"] == "eos"):
         chat = reply.get("messages") or [{"role": "user", "content": reply["prompt"]}]
         chat = [*chat, {"role": "assistant", "content": reply["completion"]}]
-        for number, text in enumerate(reply.get("followups", ())):
+        for number, text in enumerate(reply.get("followups", ())[:FOLLOW_UPS]):
             messages = [*chat, {"role": "user", "content": text}]
             yield {"id": f"{reply['id']}-{number}", "source": "follow-ups", "messages": messages}
 

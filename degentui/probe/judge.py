@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from degentui.repetition.evidence import FEATURES
 
-WIDTH = 32
+WIDTH = 16
 
 
 class Judge(nn.Module):
@@ -16,8 +16,8 @@ class Judge(nn.Module):
         self.hidden, self.output = nn.Linear(FEATURES, WIDTH), nn.Linear(WIDTH, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        """[tokens, features] to a logit for each."""
-        logits: Tensor = self.output(self.hidden(features).tanh())[:, 0]
+        """[..., features] to a logit for each."""
+        logits: Tensor = self.output(self.hidden(features).tanh())[..., 0]
         return logits
 
     @torch.inference_mode()

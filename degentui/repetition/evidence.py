@@ -16,8 +16,10 @@ from degentui.repetition.copying import BigramWindow, Copy, Copying
 from degentui.repetition.requests import Request
 
 SPANS = (8, 32, 128)  # of the moving averages, in tokens
+RUNS = (4, 12)  # copied tokens in a row: a phrase, and a sentence
+AVERAGED = 4 + len(RUNS)  # both heads, exact and loose bigrams, and the runs
 PROBE_FEATURES = 2 * len(SPANS)  # they come first
-FEATURES = PROBE_FEATURES + 2 * len(SPANS) + 2 * len(Copy._fields) + 3
+FEATURES = AVERAGED * len(SPANS) + 2 * len(Copy._fields) + 3
 SURE_COPIES = 4
 DIGITS = re.compile(r"\d+")
 
@@ -41,7 +43,7 @@ class Evidence:
         self._loose, self._loose_bigrams = Copying(mismatch_cost=2), BigramWindow()
         self._shapes: dict[str, int] = {}
         self._unused_ids = count(-2, -1)
-        self._averages, self._rates = np.zeros((4, len(SPANS))), 2 / (np.array(SPANS) + 1)
+        self._averages, self._rates = np.zeros((AVERAGED, len(SPANS))), 2 / (np.array(SPANS) + 1)
 
     def add(self, tokens: Iterable[Token]) -> Clues:
         table = np.array([self._add(*token) for token in tokens], dtype=np.float32).reshape(-1, FEATURES + 2)
@@ -54,6 +56,7 @@ class Evidence:
             token_id = shape = next(self._unused_ids)
             score = signal = 0
         now = [signal, score or 0, self._bigrams.add(token_id), self._loose_bigrams.add(shape)]
+        now += [exact.run >= run and not asked_for for run in RUNS]
         self._averages += (np.array(now)[:, None] - self._averages) * self._rates
         counts = map(math.log1p, (*exact, *loose, self._request.echoed))
         windows = self._loose_bigrams.repetition, self._bigrams.repetition
