@@ -1,5 +1,6 @@
 """Making a probe from hidden states: both heads, the judge, its thresholds, and held-out figures."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -42,7 +43,7 @@ def fit_probe(
     require_outcomes(examples, corpus)
     folds, outcomes = deal_folds(examples), [example.outcome for example in examples]
     unseen = [example.key not in trained_on for example in examples]
-    counted = [ended if fresh else Outcome("neither") for ended, fresh in zip(outcomes, unseen, strict=True)]
+    counted = _counted_outcomes(examples, unseen)
     _check_healthy(counted, emit)
     states = States(model, [block], emit)
     positions, [hidden] = states.sample(examples, "Reading the corpus")
@@ -79,9 +80,21 @@ def fit_probe(
 
 
 def calibrate(outcomes: Sequence[Outcome], risks: Sequence[Sequence[float]], false_alarms: float) -> float:
-    if not any(ended.kind == "healthy" for ended in outcomes):
+    """Aims one standard error low, or fresh replies would exceed the rate as often as not."""
+    if not (healthy := sum(ended.kind == "healthy" for ended in outcomes)):
         return HIGHEST_THRESHOLD
-    return min(max(threshold_for(outcomes, risks, false_alarms), LOWEST_THRESHOLD), HIGHEST_THRESHOLD)
+    aim = max(false_alarms - math.sqrt(false_alarms / healthy), 0)
+    return min(max(threshold_for(outcomes, risks, aim), LOWEST_THRESHOLD), HIGHEST_THRESHOLD)
+
+
+def _counted_outcomes(examples: Sequence[Example], unseen: Sequence[bool]) -> list[Outcome]:
+    """Written examples are picked for being hard, so they set no rate unless they are most of the corpus."""
+    written = [example.row.record.expect is not None for example in examples]
+    mostly_written = 2 * sum(written) > len(written)
+    return [
+        example.outcome if fresh and (mostly_written or not picked) else Outcome("neither")
+        for example, fresh, picked in zip(examples, unseen, written, strict=True)
+    ]
 
 
 def _check_healthy(outcomes: Sequence[Outcome], emit: Emit) -> None:

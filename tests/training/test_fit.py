@@ -11,7 +11,7 @@ from degentui.repetition.outcome import Outcome
 from degentui.training import states
 from degentui.training.evaluation import evaluate
 from degentui.training.examples import to_examples
-from degentui.training.fit import fit_probe
+from degentui.training.fit import calibrate, fit_probe
 from degentui.training.regression import fit_heads
 from degentui.training.splits import deal_folds, labelled_splits
 from tests.corpora import mixed_rows, write_rows
@@ -90,3 +90,16 @@ def test_the_alarm_head_is_the_same_on_a_trained_norm_whose_gauge_is_kept(tiny_m
     )
     assert torch.equal(kept(hidden)[:, 0], trained(hidden)[:, 0])
     assert np.allclose(kept(hidden)[:, 1].detach(), plain(hidden)[:, 1].detach(), atol=1e-4)
+
+
+def test_a_threshold_aims_one_standard_error_under_its_rate():
+    risks = [[0.5 + number / 1000] for number in range(400)]
+    threshold = calibrate([Outcome("healthy")] * 400, risks, 0.01)
+    assert sum(risk >= threshold for [risk] in risks) == 2  # 4, less its square root
+
+
+def test_written_examples_set_no_threshold_unless_they_are_most_of_the_corpus(tiny_model, examples_of):
+    written = [{"prompt": f"w{n}", "completion": f"{n} is a number", "expect": "quiet"} for n in range(9)]
+    for count, counted in ((3, 4), (9, 13)):
+        probe = fit_probe(tiny_model, 1, examples_of(mixed_rows(4) + written[:count]))
+        assert probe.card.figures["alarm"]["false_alarms"]["of"] == counted
