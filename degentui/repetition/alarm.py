@@ -12,6 +12,7 @@ from degentui.repetition.label import DEGENERATING
 from degentui.repetition.loops import find_loop
 
 SURE_TOKENS, LAST_RESORT_TOKENS = 96, 224  # of an exact cycle
+RAMBLING_WEIGHT = 1.25  # brings it to the judge's scale, by the highest that healthy replies reach
 MEMORY = 96  # about how many of the latest tokens a risk rests on
 
 Judge = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # [tokens, features] to a risk for each
@@ -24,9 +25,8 @@ class AlarmRule:
 
     def risks(self, clues: Clues) -> list[float]:
         """Each token's risk comes from its own clues alone."""
-        judged = self.judge(clues.features).astype(float).round(5) if self.judge else 0.0
         risks: list[float] = np.select(
-            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], judged
+            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], self._judged(clues)
         ).tolist()
         return risks
 
@@ -38,6 +38,13 @@ class AlarmRule:
 
     def cause(self, clues: Clues) -> Cause:
         return "text" if self._plainly_loops(clues)[-1] else "probe"
+
+    def _judged(self, clues: Clues) -> NDArray[np.float64]:
+        """The judge is quick on cycles, but lets pass replies that circle without ever copying exactly."""
+        if not self.judge:
+            return np.zeros(len(clues.features))
+        floor = np.minimum(RAMBLING_WEIGHT * clues.rambling, 1)
+        return np.maximum(self.judge(clues.features), floor).astype(float).round(5)
 
     def _plainly_loops(self, clues: Clues) -> NDArray[np.bool_]:
         """The text rule. Tables and boilerplate trip it, so beside a judge it is only a last resort."""

@@ -34,6 +34,11 @@ class Clues(NamedTuple):
     cycle: NDArray[np.float32]  # the tokens in an exact cycle of `SURE_COPIES` at least, or 0
     asked_for: NDArray[np.bool_]  # the prompt wants this repetition
 
+    @property
+    def rambling(self) -> NDArray[np.float32]:
+        """High once the alarm head's slowest average and the window's loose repetition both are."""
+        return self.features[:, len(SPANS) - 1] * self.features[:, -2]
+
 
 class Evidence:
     def __init__(self, prompt: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from degentui.engine.watched import Watched
+from degentui.probe.heads import NO_READING
 from degentui.records.events import Emit, Progress
 from degentui.repetition import peers
 from degentui.repetition.alarm import AlarmRule, first_alarm
@@ -51,11 +52,14 @@ def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float
     assert watched.probe
     ids = example.reply_ids
     readings, _, entropies = watched.read(example.prompt_ids, ids, probabilities=entropy)
-    clues = reply_clues(example.prompt, ids, example.texts(watched.model), readings)
+    texts = example.texts(watched.model)
+    clues, text_clues = (
+        reply_clues(example.prompt, ids, texts, each) for each in (readings, [NO_READING] * len(ids))
+    )
     scores = [reading.score or 0.0 for reading in readings]
     traces = {
         ALARM: watched.rule.risks(clues),
-        "alarm, without the probe": AlarmRule(judge=watched.probe.text_judge.risks).risks(clues),
+        "alarm, without the probe": AlarmRule(judge=watched.probe.text_judge.risks).risks(text_clues),
         "alarm head, without the text": peers.trailing_mean([each.signal for each in readings], SMOOTHING),
         "gauge, smoothed": peers.trailing_mean(scores, SMOOTHING),
         "reply length": np.arange(len(ids)),

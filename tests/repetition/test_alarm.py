@@ -105,3 +105,13 @@ def test_trailing_measures_count_the_unfilled_window_as_calm():
     values = peers.trailing_bigrams([1] * 300)
     assert (len(values), values[1], values[52]) == (300, 0, 0.2)
     assert values[-1] == pytest.approx(254 / 255)
+
+
+def test_a_reply_that_rambles_alarms_past_a_calm_judge_only_if_head_and_text_agree():
+    rule, rng = AlarmRule(0.7, lambda features: np.zeros(len(features))), np.random.default_rng(0)
+    circling, varied = (
+        "".join(" " + "".join(rng.choice(list("abcdef"), letters)) for _ in range(400)) for letters in (1, 5)
+    )
+    cases = [(circling, 0.9), (circling, 0.3), (varied, 0.9)]
+    alarms = [first_alarm(rule.risks(clues_of("Hello", *case)), rule.threshold) for case in cases]
+    assert [alarm is not None for alarm in alarms] == [True, False, False]
