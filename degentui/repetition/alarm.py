@@ -44,7 +44,7 @@ class AlarmRule:
         if not self.judge:
             return np.zeros(len(clues.features))
         floor = np.minimum(RAMBLING_WEIGHT * clues.rambling, 1)
-        return np.maximum(self.judge(clues.features), floor).astype(float).round(5)
+        return np.array(np.maximum(self.judge(clues.features), floor), dtype=np.float64).round(5)
 
     def _plainly_loops(self, clues: Clues) -> NDArray[np.bool_]:
         """The text rule. Tables and boilerplate trip it, so beside a judge it is only a last resort."""

@@ -37,8 +37,8 @@ def fit_judge(outcomes: Sequence[Outcome], clues: Sequence[Clues], with_probe: b
         torch.manual_seed(0)
         judge = _train(healthy, looping)
     with torch.no_grad():  # from here on it reads features as they come
-        judge.hidden.weight *= scale
-        judge.hidden.bias -= judge.hidden.weight @ mean
+        judge.hidden.weight.mul_(scale)
+        judge.hidden.bias.sub_(judge.hidden.weight @ mean)
     return judge
 
 
@@ -65,7 +65,7 @@ def _train(healthy: Sequence[Tensor], looping: Tensor) -> Judge:
             optimiser.zero_grad()
             loss = _loss(*(judge(each + NOISE * torch.randn_like(each)) for each in (calm, looping)))
             weights = judge.hidden.weight.square().sum() + judge.output.weight.square().sum()
-            (loss + DECAY * weights).backward()  # type: ignore[no-untyped-call]
+            (loss + DECAY * weights).backward()
             optimiser.step()
             schedule.step()
     return judge
