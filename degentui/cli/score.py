@@ -63,7 +63,7 @@ def tell_of_other_writers(rows: Sequence[Row], model: str) -> None:
     writers = Counter(row.record.model for row in rows if row.has_text)
     if others := {name: count for name, count in writers.items() if name and name != model}:
         tell(
-            f"{others.total():,} replies were written by another model ({', '.join(list(others)[:3])}). "
+            f"{sum(others.values()):,} replies were written by another model ({', '.join(list(others)[:3])}). "
             f"The scores are {model}'s reading of that text. --model chooses the reader."
         )
 
