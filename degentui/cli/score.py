@@ -62,8 +62,9 @@ def tell_of_other_writers(rows: Sequence[Row], model: str) -> None:
     """A model that a file names is only ever reported."""
     writers = Counter(row.record.model for row in rows if row.has_text)
     if others := {name: count for name, count in writers.items() if name and name != model}:
+        names = ", ".join(list(others)[:3])
         tell(
-            f"{sum(others.values()):,} replies were written by another model ({', '.join(list(others)[:3])}). "
+            f"{sum(others.values()):,} replies were written by another model ({names}). "
             f"The scores are {model}'s reading of that text. --model chooses the reader."
         )
 
