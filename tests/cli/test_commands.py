@@ -123,7 +123,9 @@ def test_a_fitted_probe_works_and_is_not_overwritten_unasked(ask, tiny_folder, t
     corpus = write_rows(tmp_path, [make(rng) for make in (looping_row, varied_row) for _ in range(3)])
     fit = ["probe", "fit", "--corpus", str(corpus), "--model", str(tiny_folder), "-o", str(tmp_path / "mine")]
     assert run([*fit, "--block", "2"]) == 0
-    assert json.loads(capsys.readouterr().out)["alarm"]["recall"]["of"] == 3
+    recall = json.loads((tmp_path / "mine" / "probe.json").read_bytes())["figures"]["alarm"]["recall"]
+    assert recall["of"] == 3
+    assert f"{recall['count']}/3" in capsys.readouterr().out
     assert run(fit) == 1
     assert "not empty" in capsys.readouterr().err
     assert json.loads(ask("hi", "--json", "--probe", tmp_path / "mine")[1])["scored_by"]["block"] == 2
