@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Samples the bundled corpus afresh: data/build.sh WORK_FOLDER. Run it again to carry on.
+# Samples the bundled corpus and calibration text afresh: data/build.sh WORK_FOLDER. Run it again to carry on.
 set -euo pipefail
 work=$(realpath "$1")
 mkdir -p "$work"
@@ -17,3 +17,6 @@ sample warm 360M 0.7
 sample small 135M 0.2
 sample follow-ups 360M 0.2 "$work"/{greedy,warm}.jsonl
 python -m data.written | cat "$work"/{greedy,warm,small,follow-ups}.jsonl - | gzip -9n >probes/corpus.jsonl.gz
+
+sample pool 135M 0.5
+python -m data.calibration probes/calibration probes/corpus.jsonl.gz "$work/pool.jsonl"

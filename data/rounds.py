@@ -10,7 +10,7 @@ from typing import Any
 from data.maths_prompts import maths_rows
 
 PROMPT_FILES = sorted((Path(__file__).parent / "prompts").glob("*.jsonl"))
-SHARES = {"greedy": slice(0, 576), "warm": slice(576, 800), "small": slice(800, None)}
+SHARES = {"greedy": slice(0, 576), "warm": slice(576, 800), "small": slice(800, None), "pool": slice(0, 800)}
 FOLLOW_UPS = 1  # for each reply; the prompts offer two
 
 

@@ -1,4 +1,4 @@
-"""Where bundled data and the user's sessions live."""
+"""Where bundled data and the user's own files live."""
 
 from pathlib import Path
 
@@ -13,8 +13,16 @@ def bundled(name: str) -> Path:
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
-def bundled_corpus() -> Path:
-    return bundled("probes") / "corpus.jsonl.gz"
+def calibration_folder() -> Path:
+    return bundled("probes") / "calibration"
+
+
+def fitted_folder() -> Path:
+    return platformdirs.user_cache_path("degentui", appauthor=False) / "probes"
+
+
+def choices_file() -> Path:
+    return platformdirs.user_config_path("degentui", appauthor=False) / "probes.json"
 
 
 def sessions_folder() -> Path:

@@ -1,10 +1,14 @@
 import hypothesis
 import pytest
 
+import data.calibration
+from degentui.corpus.rows import read_rows
 from degentui.engine.watched import Watched
 from degentui.model.loading import load_model
 from degentui.records.settings import ModelChoice
+from degentui.training.examples import to_examples
 from tests import tiny
+from tests.corpora import mixed_rows, write_rows
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -18,6 +22,15 @@ def sessions(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setattr("platformdirs.user_data_path", lambda name, **_: tmp_path / "data" / name)
     return tmp_path / "data" / "degentui" / "sessions"
+
+
+@pytest.fixture(autouse=True)
+def own_probes(tmp_path, monkeypatch):
+    """Nor their probes. A test that wants a first-launch fit asks for one."""
+    monkeypatch.setenv("DEGENTUI_FIT", "0")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setattr("platformdirs.user_config_path", lambda name, **_: tmp_path / "config" / name)
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name, **_: tmp_path / "fitted" / name)
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +50,18 @@ def watched(request, tiny_folder):
     if request.param == "bfloat16" and not model.packed:
         pytest.skip("this CPU has no fast path")
     return Watched(model, tiny.random_probe(model))
+
+
+@pytest.fixture(scope="session")
+def built_calibration(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("calibration")
+    pool = read_rows(write_rows(folder, mixed_rows(14)), ("completion",))
+    data.calibration.build(tiny_model, to_examples(tiny_model, pool), folder)
+    return folder
+
+
+@pytest.fixture
+def first_launch(own_probes, built_calibration, monkeypatch):
+    """Lets a model with no probe fit one, on text that random weights can read."""
+    monkeypatch.delenv("DEGENTUI_FIT")
+    monkeypatch.setattr("degentui.training.first_fit.calibration_folder", lambda: built_calibration)

@@ -1,14 +1,17 @@
 """Small random-weight models with a byte tokenizer, and probes for them."""
 
 import dataclasses
+import json
 
 import torch
+from tokenizers import processors
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from degentui.probe.adapter import adapter_of, new_config, with_new_adapter
-from degentui.probe.folder import Card, Probe, Threshold
+from degentui.probe.folder import save_probe
 from degentui.probe.heads import Heads
 from degentui.probe.judge import Judge
+from degentui.probe.probe import Card, Probe, Threshold
 from tests.corpus import vocabulary
 from tests.corpus.vocabulary import END
 
@@ -16,6 +19,10 @@ CONTEXT = 1024
 TEMPLATE = (
     "{% for m in messages %}<|start|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|start|>assistant\n{% endif %}"
+)
+APERTUS_OPENING = (
+    "{{ bos_token }}Today is {{ strftime_now('%Y-%m-%d') }}. "
+    "Deliberation: {{ 'on' if enable_thinking else 'off' }}"
 )
 
 
@@ -49,6 +56,27 @@ def save_model(folder, model_type="llama", seed=0, **changes):
         network.get_output_embeddings().weight[END] = 0  # so that replies run on
     network.to(torch.bfloat16).save_pretrained(folder)
     byte_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def save_apertus(folder, **changes):
+    """As in the real one, the template writes BOS and the date, and only one file lists every stop id."""
+    save_model(folder, "apertus", vocab_size=262, use_cache=False, **changes)
+    tokenizer = byte_tokenizer()
+    more = ["<|tools|>", "<|inner_prefix|>", "<|inner_suffix|>"]
+    tokenizer.add_special_tokens({"bos_token": "<s>", "extra_special_tokens": more})
+    tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
+        "<s> $A", special_tokens=[("<s>", tokenizer.bos_token_id)]
+    )
+    tokenizer.chat_template = APERTUS_OPENING + TEMPLATE
+    tokenizer.save_pretrained(folder)
+    stop_ids = [END, tokenizer.convert_tokens_to_ids("<|tools|>")]
+    (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": stop_ids}))
+    return folder
+
+
+def saved(probe, folder):
+    save_probe(probe, folder)
     return folder
 
 

@@ -36,6 +36,7 @@ def ask(
     system: options.System = None,
     model: options.Model = LAPTOP_MODEL,
     probe: options.Probe = None,
+    fit: options.Fit = True,
     revision: options.Revision = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "auto",
@@ -43,6 +44,7 @@ def ask(
     top_p: options.TopP = None,
     max_tokens: options.MaxTokens = None,
     seed: options.Seed = None,
+    thinking: options.Thinking = None,
 ) -> None:
     """Answer a prompt on stdout, for pipes and scripts."""
     rows, preamble = _rows(prompt, prompts, prompt_field), options.system_messages(system)
@@ -51,8 +53,8 @@ def ask(
         from degentui.api import load_watched
         from degentui.engine.engine import Engine
 
-        watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit)
-    sampling, failures = SamplingChoice(temperature, top_p, max_tokens, seed), 0
+        watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit, fit=fit)
+    sampling, failures = SamplingChoice(temperature, top_p, max_tokens, seed, thinking), 0
     for row in rows:
         earlier = row.record.chat_after(preamble)[:-1]
         show = events.ignore if as_json else _print_token

@@ -11,8 +11,8 @@ import typer
 from degentui.cli import options
 from degentui.cli.console import require_terminal, tell
 from degentui.engine.worker import EngineThread
-from degentui.errors import UserError
-from degentui.records.events import Emit, Event, Message, Opened
+from degentui.errors import DamagedProbe, UserError
+from degentui.records.events import Emit, Event, Message, Notice, Opened
 from degentui.records.printable import printable
 from degentui.records.session import SessionWriter, latest_session, read_session
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice, OnLoop, SamplingChoice
@@ -39,6 +39,7 @@ def chat(
         typer.Option(help="A hub id or a folder.", show_default=LAPTOP_MODEL, rich_help_panel=options.MODEL),
     ] = None,
     probe: options.Probe = None,
+    fit: options.Fit = True,
     revision: options.Revision = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "auto",
@@ -46,6 +47,7 @@ def chat(
     top_p: options.TopP = None,
     max_tokens: options.MaxTokens = None,
     seed: options.Seed = None,
+    thinking: options.Thinking = None,
 ) -> None:
     """Chat with a model, with each token coloured by the probe's score."""
     if session and not resume:
@@ -53,9 +55,12 @@ def chat(
     require_terminal("chat", "In a pipe or a script, use `degentui ask`.")
     history = read_session(session or latest_session()).events if resume else []
     choice = ModelChoice(_model_name(model, history), revision, device, dtype)
-    sampling, preamble = SamplingChoice(temperature, top_p, max_tokens, seed), options.system_messages(system)
+    sampling, preamble = (
+        SamplingChoice(temperature, top_p, max_tokens, seed, thinking),
+        options.system_messages(system),
+    )
 
-    app, engine = build_chat(choice, probe, sampling, on_loop, preamble, history, theme)
+    app, engine = build_chat(choice, probe, sampling, on_loop, preamble, history, theme, fit)
     app.run()
     engine.stop(QUIT_PATIENCE)
     _say_goodbye(app, engine)
@@ -65,12 +70,13 @@ def chat(
 
 def build_chat(
     choice: ModelChoice,
-    probe: Path | None,
+    probe: str | Path | None,
     sampling: SamplingChoice,
     on_loop: OnLoop = "pause",
     preamble: Sequence[Message] = (),
     history: Sequence[Event] = (),
     theme: str = "dark",
+    fit: bool = True,
 ) -> tuple["ChatApp", EngineThread]:
     from degentui.tui.chat import ChatApp
     from degentui.tui.theme import load_theme
@@ -78,8 +84,14 @@ def build_chat(
     def open_engine(emit: Emit) -> "Engine":
         from degentui.api import load_watched
         from degentui.engine.engine import Engine
+        from degentui.probe.folder import load_probe
 
-        watched = load_watched(choice, probe, emit)
+        try:
+            named, may_fit = load_probe(probe, emit) if probe else None, fit
+        except DamagedProbe as error:
+            emit(Notice(f"{error} Going on without it."))
+            named, may_fit = None, False
+        watched = load_watched(choice, named, emit, fit=may_fit, skip=engine.skipping.is_set)
         return Engine(watched, sampling, on_loop=on_loop, preamble=preamble, history=history, emit=emit)
 
     engine = EngineThread(open_engine, SessionWriter(history))

@@ -16,7 +16,12 @@ Corpus = Annotated[
     str, typer.Argument(metavar="CORPUS", help=f"Replies, some of them loops: {source.FORMATS}.")
 ]
 Block = Annotated[
-    int | None, typer.Option(min=0, help="The block to read, from 0.", show_default="60% of the way up")
+    int | None,
+    typer.Option(
+        min=0,
+        help="The block to read, from 0.",
+        show_default="60% of the way up, or the best of four on the calibration text",
+    ),
 ]
 Cap = Annotated[int | None, typer.Option(min=1, help="The replies' token limit, for rows with no `finish`.")]
 Limit = Annotated[

@@ -54,7 +54,7 @@ def evaluate(
         from degentui.training import evaluation
         from degentui.training.examples import to_examples
 
-        watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit, use="bulk")
+        watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit, "bulk", fit=False)
         if watched.probe is None:
             raise UserError(f"There is no probe to measure for {model}. Name one with --probe.")
         unseen = [row for row in rows if prompt_key(row.record) not in watched.probe.fitted_prompts]

@@ -1,9 +1,12 @@
 """A probe's figures as tables for stdout."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from degentui.corpus.tables import table
+
+if TYPE_CHECKING:
+    from degentui.probe.probe import Card
 
 Figures = Mapping[str, Any]
 
@@ -16,12 +19,30 @@ THRESHOLDS = {
 }
 
 
-def describe_card(figures: Figures) -> str:
-    gauge, alarm = (
+def describe_card(card: "Card") -> str:
+    figures = card.figures
+    alarms = [("this probe", figures["alarm"]), ("trailing bigrams", figures["trailing_bigrams"])]
+    parts = [
+        f"Block {card.block}, by {figures['method']}:",
         _gauge_table("gauge", {"all": figures["gauge"]}),
-        _alarm_table("alarm", [("all", figures["alarm"])]),
-    )
-    return f"By {figures['method']}:\n\n{gauge}\n\n{alarm}"
+        _alarm_table("alarm", alarms),
+    ]
+    if card.failed_check:
+        parts.append(f"This probe failed its held-out check: {card.failed_check}. Do not trust it.")
+    return "\n\n".join(parts)
+
+
+def describe_probes(probes: Sequence[tuple[str, str, "Card"]]) -> str:
+    """Each with whose it is, and where."""
+    lines = [("model", "probe", "kind", "block", "Pearson", "false alarms", "recall", "where")]
+    for whose, place, card in probes:
+        pearson, alarm = card.figures.get("gauge", {}).get("pearson"), card.figures.get("alarm", {})
+        shares = (alarm.get(key) for key in ("false_alarms", "recall"))
+        false_alarms, recall = (f"{each['count']}/{each['of']}" if each else "-" for each in shares)
+        whose += ", failed its check" if card.failed_check else ""
+        shown = "-" if pearson is None else f"{pearson:.3f}"
+        lines.append((card.model, whose, card.kind, str(card.block), shown, false_alarms, recall, place))
+    return table(lines, "<<<>>>><")
 
 
 def describe_sweep(report: Figures) -> str:

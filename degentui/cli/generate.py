@@ -34,10 +34,11 @@ def generate(
     seed: Annotated[
         int, typer.Option(min=0, help="Row n is sampled with this plus n.", rich_help_panel=options.SAMPLING)
     ] = 0,
+    thinking: options.Thinking = None,
 ) -> None:
     """Sample a reply to each prompt, in batches. Run it again to carry on after a kill."""
     rows, preamble = read_rows(prompts, mapping=FieldMapping(prompt_field)), options.system_messages(system)
-    writer = {"--model": model, "--revision": revision, "--system": system}
+    writer = {"--model": model, "--revision": revision, "--system": system, "--thinking": thinking}
     sampler = {"--temperature": temperature, "--top-p": top_p, "--max-tokens": max_tokens, "--seed": seed}
     replies = ResumableOutput(output, rows, {**writer, **sampler})
     replies.check(force, inputs=prompts)
@@ -47,10 +48,11 @@ def generate(
         from degentui.engine.generating import generate_replies
         from degentui.model.loading import load_model
         from degentui.model.team import joining_team
+        from degentui.model.text import own_sampling
 
         def answer(numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
             chats = {number: rows[number].record.chat_after(preamble) for number in numbers}
-            sampling = SamplingChoice(temperature, top_p, max_tokens, seed).over(loaded.sampling)
+            sampling = own_sampling(loaded, SamplingChoice(temperature, top_p, max_tokens, seed, thinking))
             for number, reply in generate_replies(loaded, chats, sampling, batch_size, emit):
                 place, record, fields = rows[number]
                 if added := chats[number][: -len(record.chat)]:

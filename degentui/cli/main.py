@@ -7,7 +7,22 @@ from typing import Annotated
 
 import typer
 
-from degentui.cli import ask, balance, chat, evaluate, fit, generate, label, replay, scan, score, sweep, train
+from degentui.cli import (
+    ask,
+    balance,
+    chat,
+    download,
+    evaluate,
+    fit,
+    generate,
+    label,
+    probes,
+    replay,
+    scan,
+    score,
+    sweep,
+    train,
+)
 from degentui.cli.console import tell
 from degentui.errors import UserError
 
@@ -17,6 +32,7 @@ app.command()(ask.ask)
 app.command()(replay.replay)
 app.command()(score.score)
 app.command()(scan.scan)
+app.command()(download.download)
 
 corpus = typer.Typer(help="Make a corpus of replies.")
 corpus.command()(generate.generate)
@@ -29,6 +45,8 @@ probe.command()(fit.fit)
 probe.command()(train.train)
 probe.command()(sweep.sweep)
 probe.command("eval")(evaluate.evaluate)
+probe.command("list")(probes.list_probes)
+probe.command()(probes.use)
 app.add_typer(probe, name="probe")
 
 

@@ -26,9 +26,28 @@ Dtype = Annotated[
     settings.Dtype, typer.Option(metavar="<str>", help="auto, bfloat16 or float32.", rich_help_panel=MODEL)
 ]
 Probe = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
-        help="A probe's folder.", show_default="the one shipped for the model", rich_help_panel=MODEL
+        help="A probe's folder, or owner/repo or owner/repo/subfolder on the hub.",
+        show_default="yours for the model, a shipped one, or one fitted now",
+        rich_help_panel=MODEL,
+    ),
+]
+Fit = Annotated[
+    bool,
+    typer.Option(
+        envvar="DEGENTUI_FIT",
+        help="Fit a probe, once, for a model that has none. Without one, the text rule alarms.",
+        rich_help_panel=MODEL,
+    ),
+]
+Thinking = Annotated[
+    bool | None,
+    typer.Option(
+        "--thinking/--no-thinking",
+        help="Let the model think before it answers.",
+        show_default="as its chat template does",
+        rich_help_panel=SAMPLING,
     ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]

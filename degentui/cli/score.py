@@ -32,13 +32,20 @@ def score(
     completion_field: source.CompletionField = None,
     model: options.Model = LAPTOP_MODEL,
     probe: options.Probe = None,
+    fit: options.Fit = True,
     revision: options.Revision = None,
     device: options.Device = "auto",
     dtype: options.Dtype = "auto",
 ) -> None:
     """Add the probe's scores to replies that any engine wrote. Run it again to carry on after a kill."""
     rows = read_rows(file, ("completion",), FieldMapping(prompt_field, completion_field))
-    settings = {"--model": model, "--revision": revision, "--probe": probe, "--logprobs": logprobs}
+    settings = {
+        "--model": model,
+        "--revision": revision,
+        "--probe": probe,
+        "--fit": fit,
+        "--logprobs": logprobs,
+    }
     scored = ResumableOutput(output, rows, settings)
     scored.check(force, inputs=file)
     with reporting() as emit:
@@ -50,7 +57,7 @@ def score(
         with joining_team() as team:
             if team.leads:
                 tell_of_other_writers(rows, model)
-            watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit, use="bulk")
+            watched = load_watched(ModelChoice(model, revision, device, dtype), probe, emit, "bulk", fit)
             do_share(scored, force, team, lambda numbers: _score_rows(watched, rows, numbers, logprobs, emit))
     if team.leads:
         summary = _summary(rows, scored.records())
@@ -84,7 +91,7 @@ def _score_rows(
         if text := record.completion:
             ids = reply_ids(tokenizer, record)
             try:
-                added = score_reply(watched, record.chat, ids, token_texts(tokenizer, ids, text), logprobs)
+                added = score_reply(watched, record, ids, token_texts(tokenizer, ids, text), logprobs)
                 fields = with_tokens(fields, ids) | added
             except UserError as error:
                 fields["score_error"] = str(error)

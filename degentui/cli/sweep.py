@@ -44,14 +44,16 @@ def sweep(
     )
     with reporting() as emit:
         emit(Progress("Starting torch"))
-        from degentui.model.loading import load_model, load_trainable_model
+        from degentui.model.loading import load_model, load_stock_model
         from degentui.training import sweep as sweeping
         from degentui.training.examples import to_examples
         from degentui.training.splits import labelled_splits
         from degentui.training.states import chosen_block
 
         choice = ModelChoice(model, revision, device, dtype)
-        loaded = load_trainable_model(choice, emit) if lora else load_model(choice, emit, use="bulk")
+        loaded = (
+            load_stock_model(choice, emit, training=True) if lora else load_model(choice, emit, use="bulk")
+        )
         chosen = [chosen_block(loaded, block) for block in wanted or range(len(loaded.blocks))]
         train, validation = labelled_splits(to_examples(loaded, rows, None, emit), corpus)
         if not any(example.labels is not None and example.labels.max() >= DEGENERATING for example in train):

@@ -67,7 +67,7 @@ def train(
     with reporting() as report:
         check_finishes([*rows, *extra], cap, report)
         report(Progress("Starting torch"))
-        from degentui.model.loading import load_trainable_model
+        from degentui.model.loading import load_stock_model
         from degentui.model.team import joining_team
         from degentui.probe.folder import load_probe, save_probe
         from degentui.training.adapted import Training
@@ -77,7 +77,7 @@ def train(
         start = load_probe(start_from) if start_from else None
         with joining_team() as team:
             emit = report if team.leads else ignore
-            loaded = load_trainable_model(ModelChoice(model, revision, device, dtype), emit)
+            loaded = load_stock_model(ModelChoice(model, revision, device, dtype), emit, training=True)
             examples, extra_examples = (to_examples(loaded, each, cap, emit) for each in (rows, extra))
             training = Training(loaded, block, examples, corpus, recipe, team, start)
             checkpoint = Checkpoint(output, job)
@@ -90,5 +90,5 @@ def train(
         probe = training.to_probe(extra_examples, emit)
     save_probe(probe.with_card(command=shared.command_line(context.obj)), output)
     checkpoint.remove()
-    print(describe_card(probe.card.figures))
+    print(describe_card(probe.card))
     tell(f"Saved. Use it with: degentui chat --model {model} --probe {output}")

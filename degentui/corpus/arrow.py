@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -32,11 +33,19 @@ def hub_splits(name: str, config: str | None, split: str | None) -> dict[str, Pl
     """The rows of each split, or of the one named."""
     import datasets
 
+    from degentui.model.hub import downloaded_data_set
+
     try:
         # Its notices, about caches and the like, would come before our one line.
         with contextlib.redirect_stdout(io.StringIO()):
             datasets.logging.set_verbosity_error()
-            loaded = datasets.load_dataset(name, config, split=split)
+            if folder := downloaded_data_set(name):
+                # Streamed from its files, and with its locks elsewhere, since the cache may be read-only.
+                with tempfile.TemporaryDirectory() as locks:
+                    options = {"split": split, "streaming": True, "cache_dir": locks}
+                    loaded = datasets.load_dataset(str(folder), config, **options)
+            else:
+                loaded = datasets.load_dataset(name, config, split=split)
     except datasets.exceptions.DatasetNotFoundError as error:
         raise UserError(
             f"{name} is not a file, nor a hub data set that you can read. "
@@ -45,7 +54,7 @@ def hub_splits(name: str, config: str | None, split: str | None) -> dict[str, Pl
     except OSError as error:
         raise UserError(
             f"{name} is not a file, and the hub did not give a data set of that name ({first_line(error)}). "
-            "Check the name and the network."
+            f"Check the name. For an offline node, first run `degentui download --dataset {name}`."
         ) from error
     except Exception as error:
         cause = " ".join(str(error).split("Example of usage")[0].split()).rstrip(".")
@@ -53,9 +62,16 @@ def hub_splits(name: str, config: str | None, split: str | None) -> dict[str, Pl
             f"Cannot load {name}: {cause}. Name a config and a split as owner/name/config:split."
         ) from error
     tables = {split: loaded} if split else loaded
-    return {
-        key: _rows(f"{name}:{key}", rows.with_format("arrow").iter(BATCH)) for key, rows in tables.items()
-    }
+    return {key: _split_rows(f"{name}:{key}", rows) for key, rows in tables.items()}
+
+
+def _split_rows(name: str, split: Any) -> Placed:
+    import pyarrow
+
+    try:
+        yield from _rows(name, split.with_format("arrow").iter(BATCH))
+    except (OSError, ValueError, pyarrow.ArrowException) as error:
+        raise UserError(f"Cannot read {name}: {first_line(error)}. Download it again.") from error
 
 
 def _rows(name: str, batches: Iterable[Any]) -> Placed:

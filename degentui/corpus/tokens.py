@@ -9,6 +9,7 @@ from tokenizers.decoders import DecodeStream
 
 from degentui.errors import UserError, first_line
 from degentui.model.hub import tokenizer_file
+from degentui.model.thinking import mark_texts
 from degentui.records.generation import Record
 from degentui.records.printable import REPLACEMENT
 
@@ -69,10 +70,11 @@ def _encode(tokenizer: Tokenizer, text: str) -> Encoding:
 
 def _spelling(tokenizer: Tokenizer, ids: Sequence[int], text: str) -> list[str] | None:
     """Each token's share of `text`, or None if they spell something else."""
-    for skip_special in (True, False):  # engines differ in whether they print special tokens
+    # Engines differ in which special tokens they print: none, the marks around thinking, or all.
+    for skip_special, marks in ((True, {}), (True, mark_texts(tokenizer)), (False, {})):
         stream = DecodeStream(skip_special_tokens=skip_special)
         try:
-            texts = [stream.step(tokenizer, token_id) or "" for token_id in ids]
+            texts = [stream.step(tokenizer, token_id) or marks.get(token_id, "") for token_id in ids]
         except Exception:  # another vocabulary's ids can be bytes that no text has
             return None
         spelt = "".join(texts)

@@ -74,6 +74,7 @@ class _Batch:
         self._cache.reorder_cache(kept)  # type: ignore[arg-type]
         self._padding = self._padding[kept]
 
+    @torch.inference_mode()
     def _read(self, tokens: Tensor) -> None:
         self._width += tokens.shape[1]
         positions = torch.arange(self._width, device=tokens.device) - self._padding

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from degentui.engine.watched import Watched
+from degentui.engine.watched import Prompt, Watched
 from degentui.model.context import Context
 from degentui.model.drafting import draft
 from degentui.probe.heads import NO_READING, Reading
@@ -21,24 +21,35 @@ class Decoder:
     A guess only saves a pass when the sampler goes on to choose that very token. It never sways the choice.
     """
 
-    logits: Tensor  # for the token after `ids`
+    logits: Tensor  # for the token after `ids`, on the host
 
     def __init__(self, watched: Watched) -> None:
         self.ids: list[int] = []
-        self._model, self._probe = watched.model, watched.probe
-        self._context = Context(watched.model)  # holds `ids`, then the guesses
-        self._adapted = watched.adapted and Context(watched.adapted)
-        self._probed = watched.adapted or watched.model
+        self._watched, self._model, self._compiled = watched, watched.model, watched.compiled
+        self._prompt = Prompt([], [])
+        # It holds `ids`, then the guesses. A compiled step is tied to its own, which the last chat used.
+        self._context = self._compiled.context if self._compiled else Context(watched.model)
+        self._context.clear()
+        self._twin = watched.twin and Context(watched.twin)
         self._guesses: deque[tuple[int, Tensor, Reading]] = deque()
         self._drafts = watched.model.packed and self._context.can_crop
         self._chunk = CPU_CHUNK if watched.model.network.device.type == "cpu" else GPU_CHUNK
 
-    def move_towards(self, target: Sequence[int]) -> bool:
-        """Keeps what the cache shares with `target`, and reads one more chunk. True once it is all read."""
+    @property
+    def must_compile(self) -> bool:
+        return bool(self._compiled and self._compiled.must_compile)
+
+    def move_towards(self, prompt: Prompt, reply_ids: Sequence[int]) -> bool:
+        """Keeps what the cache shares with that text, and reads one more chunk. True once it is all read."""
+        target, self._prompt = [*prompt.ids, *reply_ids], prompt
         self._guesses.clear()
-        self.logits = self._context.read_towards(target, self._chunk)[0]
+        self.logits = self._context.read_towards(target, self._chunk)[0].cpu()
         self.ids = list(self._context.ids)
-        self._catch_up()
+        if self._twin:
+            scored = [*prompt.scored_ids, *reply_ids]
+            self._twin.read_towards(scored, self._chunk)
+            if self._twin.ids != scored:
+                return False
         return len(self.ids) == len(target)
 
     def add(self, token_id: int) -> Reading:
@@ -50,20 +61,24 @@ class Decoder:
         return reading
 
     def _read_ahead(self, token_id: int) -> None:
+        if self._compiled and self._context.ids != self.ids:  # another chat has had its turn in the cache
+            self._context.read_towards(self.ids, len(self.ids))
         self._context.keep(len(self.ids))
         guesses = draft([*self.ids, token_id]) if self._drafts else []
         ids = [token_id, *guesses][: self._model.context_size - len(self.ids)]
-        if self._probe is None:
-            logits, readings = self._context.read(ids, len(ids)), [NO_READING] * len(ids)
-        else:
-            hidden: list[Tensor] = []
-            with reading_block(self._probed.blocks[self._probe.card.block], hidden.append):
-                logits = self._context.read(ids, len(ids))
-                self._catch_up(len(ids))
-            readings = self._probe.heads.read(hidden[-1][-len(ids) :])
+        logits, readings = self._read(ids)
+        if self._twin:  # it reads the same reply in a pass of its own, so it cannot change it
+            scored = [*self._prompt.scored_ids, *self._context.ids[len(self._prompt.ids) :]]
+            readings = self._watched.read_in_twin(self._twin, scored, newest=len(ids))
         self._guesses = deque(zip(ids, logits, readings, strict=True))
 
-    def _catch_up(self, newest: int = 1) -> None:
-        """An adapted probe reads the same text in a pass of its own, so it cannot change the reply."""
-        if self._adapted:
-            self._adapted.read_towards(self._context.ids, len(self._context.ids), afresh=newest)
+    def _read(self, ids: list[int]) -> tuple[Tensor, list[Reading]]:
+        if self._compiled:
+            logits, reading = self._compiled.add(*ids)
+            return logits[None], [reading]
+        if not (probe := self._watched.probe) or self._twin:
+            return self._context.read(ids, len(ids)).cpu(), [NO_READING] * len(ids)
+        hidden: list[Tensor] = []
+        with reading_block(self._model.blocks[probe.card.block], hidden.append):
+            logits = self._context.read(ids, len(ids))
+        return logits.cpu(), probe.heads.read(hidden[0])

@@ -9,13 +9,15 @@ from degentui.engine.recovery import departure
 from degentui.engine.watched import Watched
 from degentui.engine.writer import Writer
 from degentui.errors import UserError, first_line
-from degentui.model.text import encode_chat
+from degentui.model.placement import is_out_of_memory
+from degentui.model.text import encode_chat, own_sampling
 from degentui.records import commands, events
 from degentui.records.conversation import Conversation, Reply
 from degentui.records.events import Emit, Event, Message, Status, ignore
 from degentui.records.settings import DEFAULT_TEMPERATURE, MAX_TEMPERATURE, OnLoop, Sampling, SamplingChoice
 
 TEMPERATURE_STEP = 0.3
+OUT_OF_MEMORY = "out of memory. Free some and carry on, or start a new chat, which needs less"
 
 
 class Engine:
@@ -52,7 +54,8 @@ class Engine:
             self._writing = None
         except (RuntimeError, FloatingPointError, MemoryError) as error:  # the chat outlives the reply
             self._writing = None
-            self._emit(events.Finished(reply.branch, "error", first_line(error)))
+            reason = OUT_OF_MEMORY if is_out_of_memory(error) else first_line(error)
+            self._emit(events.Finished(reply.branch, "error", reason))
 
     def run(self, command: commands.Command) -> Reply:
         """Handles a command, and steps until the reply ends or pauses."""
@@ -95,7 +98,7 @@ class Engine:
 
     def _open(self, history: Sequence[Event]) -> None:
         self.conversation = Conversation(history)
-        sampling = structs.replace(self._model.sampling, seed=secrets.randbelow(2**31))
+        sampling = structs.replace(own_sampling(self._model, self._chosen), seed=secrets.randbelow(2**31))
         preamble = self._preamble
         if self.conversation.opened:
             sampling, preamble = self.conversation.sampling, preamble or self.conversation.opened.preamble
@@ -106,7 +109,8 @@ class Engine:
 
     def _ask(self, ask: commands.Ask) -> None:
         messages = self.conversation.messages(ask.prompt, after_turns=len(self.conversation.turns))
-        size = len(encode_chat(self._model, messages))
+        sampling = ask.sampling.over(self.conversation.sampling)
+        size = len(encode_chat(self._model, messages, sampling))
         if size >= self._model.context_size:
             earlier = ", or start a new chat" if self.conversation.turns else ""
             raise UserError(
@@ -114,7 +118,7 @@ class Engine:
                 f"holds {self._model.context_size:,}. Shorten it{earlier}."
             )
         self._halt()
-        self._tune(ask.sampling.over(self.conversation.sampling))
+        self._tune(sampling)
         self._emit(events.Asked(ask.prompt, size))
         self._write()
 
@@ -142,10 +146,12 @@ class Engine:
 
     def _write(self, avoid: int | None = None, ring_again: bool = False) -> None:
         reply, allowance = self.conversation.turns[-1], self.conversation.sampling.max_tokens
-        prompt_ids = encode_chat(self._model, self.conversation.messages(reply.prompt, after_turns=-1))
+        prompt = self._watched.prompt(
+            self.conversation.messages(reply.prompt, after_turns=-1), reply.sampling
+        )
         # Going on from the token limit grants the allowance once more.
         limit = (len(reply.token_ids) // allowance + 1) * allowance
-        self._writing = self._writer.write(reply, prompt_ids, limit, avoid, ring_again)
+        self._writing = self._writer.write(reply, prompt, limit, avoid, ring_again)
 
     def _set_temperature(self, temperature: float) -> None:
         bounded = round(min(max(temperature, 0.0), MAX_TEMPERATURE), 6)

@@ -24,7 +24,7 @@ def generate_replies(
     for number, chat in chats.items():
         try:
             own = msgspec.structs.replace(sampling, seed=sampling.seed + number)
-            drafts.append(Draft(number, _prompt_ids(model, chat), own))
+            drafts.append(Draft(number, _prompt_ids(model, chat, own), own))
         except UserError as error:
             yield number, {"completion": "", "token_ids": [], "finish": "error", "error": str(error)}
     drafts.sort(key=lambda draft: len(draft.prompt_ids), reverse=True)  # like lengths need little padding
@@ -46,8 +46,8 @@ def generate_replies(
         drafts[: len(batch)] = again
 
 
-def _prompt_ids(model: Model, chat: Sequence[Message]) -> list[int]:
-    ids = encode_chat(model, chat)
+def _prompt_ids(model: Model, chat: Sequence[Message], sampling: Sampling) -> list[int]:
+    ids = encode_chat(model, chat, sampling)
     if len(ids) >= model.context_size:
         raise UserError(f"its {len(ids):,} tokens fill the model's context of {model.context_size:,}")
     return ids

@@ -8,8 +8,7 @@ import torch
 
 from degentui.engine.watched import Watched
 from degentui.errors import UserError, first_line
-from degentui.model.text import encode_chat
-from degentui.records.events import Message
+from degentui.records.generation import Record
 from degentui.repetition.alarm import first_alarm, locate
 from degentui.repetition.evidence import reply_clues
 
@@ -17,17 +16,19 @@ SCORE_KEYS = frozenset({"scored_by", "scores", "risks", "alarm_at", "loop_start"
 
 
 def score_reply(
-    watched: Watched, chat: Sequence[Message], ids: Sequence[int], texts: Sequence[str], logprobs: bool
+    watched: Watched, record: Record, ids: Sequence[int], texts: Sequence[str], logprobs: bool
 ) -> dict[str, Any]:
     """The keys of a generation record. Raises UserError for a reply that the model cannot read."""
-    prompt_ids = encode_chat(watched.model, chat)
-    if (size := len(prompt_ids) + len(ids)) > watched.model.context_size:
+    prompt = watched.prompt(record.chat, record.template_settings)
+    if (size := len(prompt.ids) + len(ids)) > watched.model.context_size:
         raise UserError(f"its {size:,} tokens exceed the model's context of {watched.model.context_size:,}")
     try:
-        read = watched.read(prompt_ids, ids, probabilities=logprobs)
+        read = watched.read(prompt, ids, probabilities=logprobs)
     except torch.OutOfMemoryError as error:
         raise UserError(f"its {size:,} tokens do not fit in memory ({first_line(error)})") from error
-    risks = watched.rule.risks(reply_clues(chat[-1].content, ids, texts, read.readings))
+    except FloatingPointError as error:
+        raise UserError(str(error)) from error
+    risks = watched.rule.risks(reply_clues(record.chat[-1].content, ids, texts, read.readings))
     alarm_at = first_alarm(risks, watched.rule.threshold)
     return {
         "scored_by": msgspec.to_builtins(watched.scored_by),

@@ -4,15 +4,30 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
+from degentui.engine.compiled_step import CompiledStep, checked_step
 from degentui.engine.hidden_states import read_reply
-from degentui.errors import UserError
-from degentui.model.loading import Model
+from degentui.model.context import Context
+from degentui.model.loading import Model, ready_for
+from degentui.model.static_context import can_be_static
+from degentui.model.text import encode_chat
+from degentui.model.twin import twin
 from degentui.probe.adapter import with_adapter
-from degentui.probe.folder import Probe
 from degentui.probe.heads import NO_READING, Reading
-from degentui.records.events import ScoredBy
+from degentui.probe.hook import reading_block
+from degentui.probe.matching import check_fit
+from degentui.probe.probe import Probe
+from degentui.records.events import Emit, Message, ScoredBy, ignore
+from degentui.records.settings import Sampling, Use
 from degentui.repetition.alarm import AlarmRule
+
+COMPILED_ON = ("cuda",)
+
+
+class Prompt(NamedTuple):
+    ids: list[int]  # what the reply follows
+    scored_ids: list[int]  # the same, as the probe expects it
 
 
 class ReadReply(NamedTuple):
@@ -23,47 +38,64 @@ class ReadReply(NamedTuple):
 
 class Watched:
     def __init__(self, model: Model, probe: Probe | None = None) -> None:
-        """Without a probe, the text rule alone alarms. An adapted one needs the model not yet packed."""
+        """Without a probe, the text rule alone alarms. A twin needs the model not yet packed."""
         self.model, self.probe = model, probe
-        self.adapted: Model | None = None  # the twin that an adapted probe reads
+        self.twin: Model | None = None  # for a probe with an adapter, or with prompts of its own
+        self.compiled: CompiledStep | None = None
         self.rule = AlarmRule()
         if probe:
             check_fit(probe, model)
-            probe.heads.to(model.network.device)
+            probe.heads.to(model.devices[probe.card.block])
             if probe.adapter:
-                self.adapted = with_adapter(model, probe.card.block, probe.adapter)
-            self.rule = AlarmRule(probe.card.thresholds[0].risk, probe.judge.risks)
+                self.twin = with_adapter(model, probe.card.block, probe.adapter)
+            elif probe.origin == "PREWARN":
+                self.twin = twin(model, probe.card.block)
+            judge = probe.judge.risks if probe.judge else None
+            self.rule = AlarmRule(
+                probe.card.thresholds[0].risk, judge, probe.card.weighing, one_head=judge is None
+            )
+
+    def speed_up(self, use: Use, emit: Emit = ignore) -> None:
+        """Takes this device's fast path, if the model has one. It changes the model in place."""
+        self.model = ready_for(use, self.model, emit)
+        if use == "chat" and self.model.network.device.type in COMPILED_ON and can_be_static(self.model):
+            self.compiled = checked_step(self.model, None if self.twin else self.probe, emit)
 
     @property
     def scored_by(self) -> ScoredBy:
         model, probe = self.model, self.probe
         if probe is None:
             return ScoredBy(model.name, model.revision)
+        card, threshold = probe.card, self.rule.threshold
         return ScoredBy(
-            model.name, model.revision, probe.name, probe.card.kind, probe.card.block, self.rule.threshold
+            model.name, model.revision, probe.name, card.kind, card.block, threshold, probe.origin
         )
 
+    def prompt(self, chat: Sequence[Message], sampling: Sampling | None = None) -> Prompt:
+        """PREWARN's thresholds were set for one user turn, with no BOS token, so that is what it reads."""
+        ids = encode_chat(self.model, chat, sampling)
+        if not self.probe or self.probe.origin != "PREWARN":
+            return Prompt(ids, ids)
+        alone = encode_chat(self.model, chat[-1:], sampling)
+        return Prompt(ids, alone[1:] if alone[:1] == [self.model.tokenizer.bos_token_id] else alone)
+
     @torch.inference_mode()
-    def read(self, prompt_ids: Sequence[int], reply_ids: Sequence[int], probabilities: bool) -> ReadReply:
+    def read(self, prompt: Prompt, reply_ids: Sequence[int], probabilities: bool) -> ReadReply:
         """For a reply that is already written."""
         blocks = [self.probe.card.block] if self.probe else []
-        plain_blocks = [] if self.adapted else blocks
+        plain_blocks = [] if self.twin else blocks
         hidden, logprobs, entropies = read_reply(
-            self.model, prompt_ids, reply_ids, plain_blocks, probabilities
+            self.model, prompt.ids, reply_ids, plain_blocks, probabilities
         )
-        if self.adapted:
-            hidden = read_reply(self.adapted, prompt_ids, reply_ids, blocks).hidden
+        if self.twin:
+            hidden = read_reply(self.twin, prompt.scored_ids, reply_ids, blocks).hidden
         readings = self.probe.heads.read(hidden[0]) if self.probe else [NO_READING] * len(reply_ids)
         return ReadReply(readings, logprobs, entropies)
 
-
-def check_fit(probe: Probe, model: Model) -> None:
-    card = probe.card
-    if card.fingerprint != model.fingerprint:
-        other = "other weights of that name" if card.model == model.name else card.model
-        raise UserError(
-            f"Probe {probe.name} does not fit {model.name}: it was made for {other}. "
-            "Change --model, or make one with `degentui probe fit`."
-        )
-    if card.block >= len(model.blocks):
-        raise UserError(f"Probe {probe.name} reads block {card.block}, which the model lacks. Fit it again.")
+    def read_in_twin(self, context: Context, ids: Sequence[int], newest: int) -> list[Reading]:
+        """For the `newest` of a growing text's `ids`. The twin's `context` holds the others, or most."""
+        assert self.twin and self.probe
+        hidden: list[Tensor] = []
+        with reading_block(self.twin.blocks[self.probe.card.block], hidden.append):
+            context.read_towards(ids, len(ids), afresh=newest)
+        return self.probe.heads.read(hidden[-1][-newest:])

@@ -20,6 +20,7 @@ class EngineThread:
     def __init__(self, open_engine: Callable[[Emit], "Engine"], session: SessionWriter) -> None:
         self.session = session
         self.saving = True  # False while the disk refuses
+        self.skipping = threading.Event()  # not a command, since none is read until the engine is open
         self._open_engine = open_engine
         self._commands: queue.SimpleQueue[Command | None] = queue.SimpleQueue()
         self._events: queue.SimpleQueue[Event | Status] = queue.SimpleQueue()
@@ -31,11 +32,15 @@ class EngineThread:
     def send(self, command: Command) -> None:
         self._commands.put(command)
 
+    def skip(self) -> None:
+        self.skipping.set()
+
     def drain(self) -> list[Event | Status]:
         return [self._events.get() for _ in range(self._events.qsize())]
 
     def stop(self, patience: float) -> None:
         """Halts any reply. A download or a load cannot be interrupted, and is left behind."""
+        self.skip()
         self._commands.put(Halt())
         self._commands.put(None)
         if self._thread.is_alive():

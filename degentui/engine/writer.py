@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 import torch
 
+from degentui.engine.compiled_step import COMPILING
 from degentui.engine.decoder import Decoder
-from degentui.engine.watched import Watched
+from degentui.engine.watched import Prompt, Watched
 from degentui.model.sampling import choose_token, log_probabilities, random_draw
 from degentui.model.stopping import finish_of
 from degentui.model.text import Detokenizer
@@ -28,7 +29,7 @@ class Writer:
         self._on_loop, self._sampling, self._emit = on_loop, sampling, emit
 
     def write(
-        self, reply: Reply, prompt_ids: list[int], limit: int, avoid: int | None, ring_again: bool
+        self, reply: Reply, prompt: Prompt, limit: int, avoid: int | None, ring_again: bool
     ) -> Iterator[None]:
         """Extends `reply` to `limit` tokens at most. Yields wherever it can stop, or change its sampling.
 
@@ -37,16 +38,16 @@ class Writer:
         """
         second_chance_ends = len(reply.token_ids) + MEMORY if ring_again else None
         clock = time.perf_counter()
-        target = prompt_ids + reply.token_ids[: len(reply.risks)]
-        while not self._decoder.move_towards(target):
-            self._emit(Progress("Reading the prompt", len(self._decoder.ids), len(target)))
+        scored = reply.token_ids[: len(reply.risks)]
+        while not self._decoder.move_towards(prompt, scored):
+            self._emit(Progress("Reading the prompt", len(self._decoder.ids), len(prompt.ids) + len(scored)))
             yield
         evidence = Evidence(reply.prompt)
         evidence.add(zip(reply.token_ids, reply.tokens, reply.scores, reply.signals, strict=False))
         if len(reply.risks) < len(reply.token_ids):  # a failure came between a token and its score
             self._score(reply, evidence)
         detokenizer = Detokenizer(self._model, reply.token_ids)
-        while not (finish := finish_of(self._model, len(prompt_ids), reply.token_ids, limit)):
+        while not (finish := finish_of(self._model, len(prompt.ids), reply.token_ids, limit)):
             yield
             index = len(reply.token_ids)
             token_id, logprob = self._sample(reply.branch, index, avoid)
@@ -58,7 +59,7 @@ class Writer:
             clues = self._score(reply, evidence)
             rang = self._sound_alarm(reply, clues, afresh=len(reply.token_ids) == second_chance_ends)
             interrupts = rang and self._on_loop != "watch"
-            if interrupts and not finish_of(self._model, len(prompt_ids), reply.token_ids, limit):
+            if interrupts and not finish_of(self._model, len(prompt.ids), reply.token_ids, limit):
                 self._emit(
                     Paused(reply.branch) if self._on_loop == "pause" else Finished(reply.branch, "loop")
                 )
@@ -69,16 +70,19 @@ class Writer:
         logits, sampling = self._decoder.logits, self._sampling()
         logprobs = log_probabilities(logits)
         if avoid is not None:
-            logits = logits.index_fill(0, torch.tensor(avoid, device=logits.device), -torch.inf)
+            logits = logits.index_fill(0, torch.tensor(avoid), -torch.inf)
         token_id = choose_token(
             logits, sampling, random_draw(sampling.seed, branch, index), self._decoder.ids
         )
         return token_id, float(logprobs[token_id])
 
     def _score(self, reply: Reply, evidence: Evidence) -> Clues:
+        if self._decoder.must_compile:
+            self._emit(Progress(COMPILING))
         reading = self._decoder.add(reply.token_ids[-1])
         clues = evidence.add([(reply.token_ids[-1], reply.tokens[-1], *reading)])
-        self._emit(Scored(reply.branch, len(reply.risks), *reading, self._rule.risks(clues)[0]))
+        measure = round(float(clues.repetition[0]), 3) if reading.score is None else None
+        self._emit(Scored(reply.branch, len(reply.risks), *reading, self._rule.risks(clues)[0], measure))
         return clues
 
     def _sound_alarm(self, reply: Reply, clues: Clues, afresh: bool) -> bool:

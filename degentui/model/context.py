@@ -1,11 +1,12 @@
 """The tokens that a model has read, and their KV cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache, DynamicLayer
+from transformers import Cache, DynamicCache, DynamicLayer
 
 from degentui.model.loading import Model
 
@@ -50,8 +51,7 @@ def new_cache(model: Model) -> DynamicCache:
     return cache
 
 
-@torch.inference_mode()
-def step(model: Model, cache: DynamicCache, tokens: Tensor, logits_for: int = 1, **padding: Tensor) -> Tensor:
+def step(model: Model, cache: Cache, tokens: Tensor, logits_for: int = 1, **padding: Tensor) -> Tensor:
     """Reads [rows, tokens]. Returns the logits after the last few: [rows, logits_for, vocabulary]."""
     output = model.network(
         input_ids=tokens, cache=cache, use_cache=True, logits_to_keep=logits_for, **padding
@@ -67,9 +67,9 @@ class Context:
 
     def clear(self) -> None:
         self.ids: list[int] = []
-        self._cache = new_cache(self._model)
+        self.cache: Cache = new_cache(self._model)
         # Sliding-window and recurrent layers have forgotten what a crop would need, and may not say so.
-        self.can_crop = all(type(layer) is _RoomyLayer for layer in self._cache.layers)
+        self.can_crop = all(type(layer) is _RoomyLayer for layer in self.cache.layers)
 
     @torch.inference_mode()
     def keep(self, count: int) -> None:
@@ -77,7 +77,7 @@ class Context:
         if count >= len(self.ids):
             return
         if self.can_crop:
-            self._cache.crop(count - len(self.ids))
+            self.cache.crop(count - len(self.ids))
             del self.ids[count:]
         else:
             self.clear()
@@ -91,11 +91,22 @@ class Context:
 
     def read(self, ids: Sequence[int], logits_for: int = 1) -> Tensor:
         """Returns the logits that follow each of the last `logits_for` tokens: [logits_for, vocabulary]."""
-        tokens = torch.tensor([ids], device=self._model.network.device)
+        with self.reading(ids):
+            return self._step(ids, logits_for)
+
+    @contextmanager
+    def reading(self, ids: Sequence[int]) -> Iterator[None]:
+        """Around the pass that puts those tokens in the cache."""
         try:
-            logits = step(self._model, self._cache, tokens, logits_for)[0]
+            yield
         except BaseException:
             self.clear()  # some layers hold the new tokens, and some do not
             raise
         self.ids += ids
-        return logits
+
+    @torch.inference_mode()
+    def _step(self, ids: Sequence[int], logits_for: int) -> Tensor:
+        return step(self._model, self.cache, self._tensor(ids), logits_for)[0]
+
+    def _tensor(self, ids: Sequence[int]) -> Tensor:
+        return torch.tensor([ids], device=self._model.network.device)

@@ -1,6 +1,7 @@
 """An adapted probe's LoRA weights, in peft's own format."""
 
 import copy
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from degentui.model.twin import twin
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 PREFIX = "base_model.model."  # of the keys in peft's files
+BLOCK = re.compile(r"\.(\d+)\.")
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,11 @@ def with_adapter(model: Model, block: int, adapter: Adapter) -> Model:
 
     try:
         adapted = with_new_adapter(model, block, adapter.config)
-        if adapter_of(adapted).weights.keys() != adapter.weights.keys():
+        # Weights in later blocks cannot change what the probe reads.
+        used = [name for name in adapter.weights if int(next(iter(BLOCK.findall(name)), 0)) <= block]
+        if adapter_of(adapted).weights.keys() != set(used):
             raise ValueError("its weights are for other layers")
-        weights = {name.removeprefix(PREFIX): weight for name, weight in adapter.weights.items()}
+        weights = {name.removeprefix(PREFIX): adapter.weights[name] for name in used}
         set_peft_model_state_dict(adapted.network, weights)
     except (ValueError, RuntimeError) as error:
         raise UserError(

@@ -1,4 +1,4 @@
-"""A probe's two linear heads on one LayerNorm."""
+"""The linear heads that read a block's output."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,30 @@ class Reading(NamedTuple):
 NO_READING = Reading(None, 0.0)
 
 
-class Heads(nn.Module):
+class Reader(nn.Module):
+    """Takes [tokens, hidden] to [tokens, 2]. In float32, since deep residual streams are huge."""
+
+    digits: int
+
+    @torch.inference_mode()
+    def read(self, hidden: Tensor) -> list[Reading]:
+        return self.rounded(self(hidden))
+
+    def rounded(self, outputs: Tensor) -> list[Reading]:
+        """As they are saved, so that a resumed reply has the same risks."""
+        if not outputs.isfinite().all():
+            raise FloatingPointError("the model's states are not numbers; try --dtype float32")
+        return [
+            Reading(round(score, self.digits), round(signal, self.digits))
+            for score, signal in outputs.tolist()
+        ]
+
+
+class Heads(Reader):
+    """The gauge and the alarm head, on one LayerNorm."""
+
+    digits = 5
+
     def __init__(self, hidden_size: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(hidden_size)
@@ -22,11 +45,19 @@ class Heads(nn.Module):
         self.alarm = nn.Linear(hidden_size, 1)
 
     def forward(self, hidden: Tensor) -> Tensor:
-        """[tokens, hidden] to [tokens, 2]. In float32, since deep residual streams are huge."""
         normed = self.norm(hidden.float())
         return torch.cat([self.gauge(normed), self.alarm(normed)], dim=-1).sigmoid()
 
-    @torch.inference_mode()
-    def read(self, hidden: Tensor) -> list[Reading]:
-        """Rounded as they are saved, so that a resumed reply has the same risks."""
-        return [Reading(round(score, 5), round(signal, 5)) for score, signal in self(hidden).tolist()]
+
+class OneHead(Reader):
+    """The authors' kind, whose one output serves as both readings."""
+
+    digits = 20  # their thresholds can lie within a float32's last bit of 1
+
+    def __init__(self, norm: nn.Module, hidden_size: int) -> None:
+        super().__init__()
+        self.norm, self.linear = norm, nn.Linear(hidden_size, 1)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        output: Tensor = self.linear(self.norm(hidden.float())).sigmoid()
+        return output.expand(-1, 2)

@@ -1,17 +1,17 @@
 """The forward hook that reads a block's output."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 
-@contextmanager
-def reading_block(block: nn.Module, receive: Callable[[Tensor], None]) -> Iterator[None]:
-    """Hands `receive` the block's output for one sequence: [tokens, hidden]."""
+def reading_block(
+    block: nn.Module, receive: Callable[[Tensor], None], rows: int | slice = 0
+) -> RemovableHandle:
+    """Hands `receive` the block's output for one row, [tokens, hidden]. The handle is a context manager."""
 
     def hook(_block: nn.Module, _inputs: object, output: Tensor | tuple[Tensor, ...]) -> None:
-        receive((output[0] if isinstance(output, tuple) else output)[0])
+        receive((output[0] if isinstance(output, tuple) else output)[rows])
 
-    with block.register_forward_hook(hook):
-        yield
+    return block.register_forward_hook(hook)

@@ -21,6 +21,7 @@ class Reply:
     logprobs: list[float] = field(default_factory=list)
     durations: list[float] = field(default_factory=list)
     scores: list[float | None] = field(default_factory=list)
+    heats: list[float | None] = field(default_factory=list)  # the score, or else the text measure
     signals: list[float] = field(default_factory=list)
     risks: list[float] = field(default_factory=list)
     alarms: list[Alarmed] = field(default_factory=list)
@@ -50,6 +51,7 @@ class Reply:
             logprobs=self.logprobs[:keep],
             durations=self.durations[:keep],
             scores=self.scores[:keep],
+            heats=self.heats[:keep],
             signals=self.signals[:keep],
             risks=self.risks[:keep],
             alarms=[alarm for alarm in self.alarms if alarm.index < keep],
@@ -110,6 +112,7 @@ class Conversation:
                 reply.seconds += event.seconds
             case events.Scored() if event.index == len(reply.scores) < len(reply.tokens):
                 reply.scores.append(event.score)
+                reply.heats.append(event.text_measure if event.score is None else event.score)
                 reply.signals.append(event.signal)
                 reply.risks.append(event.risk)
             case events.Alarmed() if event.loop.start <= event.index < len(reply.risks):

@@ -11,6 +11,8 @@ Finish = Literal["eos", "length", "context", "halted", "loop", "error"]
 Cause = Literal["probe", "text"]
 Count = Annotated[int, Meta(ge=0)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
+Level = Annotated[float, Meta(ge=0)]  # a threshold; some of the authors' lie above 1
+Origin = Literal["degentui", "PREWARN", "write-up"]
 
 
 class Message(Struct, frozen=True):
@@ -24,7 +26,8 @@ class ScoredBy(Struct, frozen=True):
     probe: str | None = None
     kind: str = "text"  # "frozen" or "adapted" for a probe, "text" for the text rule alone
     block: int | None = None
-    threshold: Fraction = 1.0
+    threshold: Level = 1.0
+    origin: Origin = "degentui"  # of the probe, which tells what its scores mean
 
 
 class Loop(Struct, frozen=True):
@@ -77,6 +80,7 @@ class Scored(Tagged, frozen=True):
     score: Fraction | None  # the gauge; None without a probe
     signal: Fraction  # the alarm head, unsmoothed
     risk: Fraction
+    text_measure: Fraction | None = None  # shown in place of a missing score: trailing bigram repetition
 
 
 class Alarmed(Tagged, frozen=True):
@@ -109,6 +113,7 @@ class Progress(Struct, frozen=True):
     label: str
     done: float = 0
     total: int = 0
+    skippable: bool = False
 
 
 class Notice(Struct, frozen=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from degentui.records.conversation import Conversation
 from degentui.records.events import Count, Finish, Fraction, Message, ScoredBy
+from degentui.records.settings import Sampling
 
 VERSION = 1
 
@@ -64,6 +65,15 @@ class Record(Struct, frozen=True):
     def chat(self) -> list[Message]:
         """A reply with no prompt follows an empty turn."""
         return self.messages or [Message("user", self.prompt or "")]
+
+    @property
+    def template_settings(self) -> Sampling | None:
+        """What the chat template was given when the reply was written, where the row says."""
+        stated = {key: value for key, value in (self.sampling or {}).items() if key in ("thinking", "date")}
+        try:
+            return msgspec.convert(stated, Sampling)
+        except msgspec.ValidationError:  # another engine's settings of the same name
+            return None
 
     def chat_after(self, system: list[Message]) -> list[Message]:
         """A row's own system prompt comes before the one given."""

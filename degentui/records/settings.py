@@ -1,5 +1,6 @@
 """What the user chooses: the model, how it samples, and what an alarm does."""
 
+import datetime
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -27,6 +28,8 @@ class Sampling(Struct, frozen=True):
     repetition_penalty: float = 1.0
     max_tokens: int = 4096
     seed: int = 0
+    thinking: bool | None = None  # None leaves it to the chat template
+    date: datetime.date | None = None  # for a chat template that writes today's
 
 
 class SamplingChoice(Struct, frozen=True):
@@ -36,6 +39,7 @@ class SamplingChoice(Struct, frozen=True):
     top_p: float | None = None
     max_tokens: int | None = None
     seed: int | None = None
+    thinking: bool | None = None
 
     def over(self, base: Sampling) -> Sampling:
         named = {name: value for name, value in structs.asdict(self).items() if value is not None}

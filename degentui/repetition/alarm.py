@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from degentui.records.events import Cause, Loop
@@ -12,19 +14,33 @@ from degentui.repetition.label import DEGENERATING
 from degentui.repetition.loops import find_loop
 
 SURE_TOKENS, LAST_RESORT_TOKENS = 96, 224  # of an exact cycle
-RAMBLING_WEIGHT = 1.25  # brings it to the judge's scale, by the highest that healthy replies reach
 MEMORY = 96  # about how many of the latest tokens a risk rests on
 
 Judge = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # [tokens, features] to a risk for each
+
+
+class Weighing(Struct, frozen=True):
+    """How a probe's judge and the floor for rambling make one risk."""
+
+    # Brings the floor to the judge's scale, by the highest that healthy replies reach.
+    rambling: Annotated[float, Meta(ge=0)] = 1.25
+    needs_head: bool = False  # the judge reads only the text, so its risk is multiplied by the alarm head's
+
+
+USUAL_WEIGHING = Weighing()
 
 
 @dataclass(frozen=True)
 class AlarmRule:
     threshold: float = 1.0
     judge: Judge | None = None  # without one, the text rule alone alarms
+    weighing: Weighing = USUAL_WEIGHING
+    one_head: bool = False  # the authors' rule: their probe's score is the risk, whatever the text
 
     def risks(self, clues: Clues) -> list[float]:
         """Each token's risk comes from its own clues alone."""
+        if self.one_head:
+            return list(map(float, clues.signal))
         risks: list[float] = np.select(
             [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], self._judged(clues)
         ).tolist()
@@ -37,14 +53,15 @@ class AlarmRule:
         return last_alarm is None or min(risks[last_alarm:]) < self.threshold / 2
 
     def cause(self, clues: Clues) -> Cause:
-        return "text" if self._plainly_loops(clues)[-1] else "probe"
+        return "text" if not self.one_head and self._plainly_loops(clues)[-1] else "probe"
 
     def _judged(self, clues: Clues) -> NDArray[np.float64]:
         """The judge is quick on cycles, but lets pass replies that circle without ever copying exactly."""
         if not self.judge:
             return np.zeros(len(clues.features))
-        floor = np.minimum(RAMBLING_WEIGHT * clues.rambling, 1)
-        return np.array(np.maximum(self.judge(clues.features), floor), dtype=np.float64).round(5)
+        judged = self.judge(clues.features) * (clues.recent_signal if self.weighing.needs_head else 1)
+        floor = np.minimum(self.weighing.rambling * clues.rambling, 1)
+        return np.array(np.maximum(judged, floor), dtype=np.float64).round(5)
 
     def _plainly_loops(self, clues: Clues) -> NDArray[np.bool_]:
         """The text rule. Tables and boilerplate trip it, so beside a judge it is only a last resort."""

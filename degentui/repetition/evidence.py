@@ -33,11 +33,22 @@ class Clues(NamedTuple):
     repetition: NDArray[np.float32]  # of bigrams, in the trailing window
     cycle: NDArray[np.float32]  # the tokens in an exact cycle of `SURE_COPIES` at least, or 0
     asked_for: NDArray[np.bool_]  # the prompt wants this repetition
+    signal: NDArray[np.float32]  # the alarm head, as it was read
+
+    @property
+    def recent_signal(self) -> NDArray[np.float32]:
+        """The alarm head's middle average."""
+        return self.features[:, 1]
 
     @property
     def rambling(self) -> NDArray[np.float32]:
         """High once the alarm head's slowest average and the window's loose repetition both are."""
         return self.features[:, len(SPANS) - 1] * self.features[:, -2]
+
+    def without_probe(self) -> "Clues":
+        features = self.features.copy()
+        features[:, :PROBE_FEATURES] = 0
+        return self._replace(features=features, signal=np.zeros_like(self.signal))
 
 
 class Evidence:
@@ -51,22 +62,23 @@ class Evidence:
         self._averages, self._rates = np.zeros((AVERAGED, len(SPANS))), 2 / (np.array(SPANS) + 1)
 
     def add(self, tokens: Iterable[Token]) -> Clues:
-        table = np.array([self._add(*token) for token in tokens], dtype=np.float32).reshape(-1, FEATURES + 2)
-        return Clues(table[:, :FEATURES], table[:, FEATURES - 1], table[:, -2], table[:, -1] > 0)
+        table = np.array([self._add(*token) for token in tokens], dtype=np.float32).reshape(-1, FEATURES + 3)
+        cycle, asked_for, signal = table[:, FEATURES:].T
+        return Clues(table[:, :FEATURES], table[:, FEATURES - 1], cycle, asked_for > 0, signal)
 
     def _add(self, token_id: int, text: str, score: float | None, signal: float) -> list[float]:
         shape = self._shapes.setdefault(DIGITS.sub("0", text.strip().casefold()), len(self._shapes))
         exact, loose = self._exact.add(token_id), self._loose.add(shape)
         if asked_for := self._request.covers(text, exact, loose):  # a trace of it would ring just after it
             token_id = shape = next(self._unused_ids)
-            score = signal = 0
-        now = [signal, score or 0, self._bigrams.add(token_id), self._loose_bigrams.add(shape)]
+        heads = [0, 0] if asked_for else [signal, score or 0]
+        now = [*heads, self._bigrams.add(token_id), self._loose_bigrams.add(shape)]
         now += [exact.run >= run and not asked_for for run in RUNS]
         self._averages += (np.array(now)[:, None] - self._averages) * self._rates
         counts = map(math.log1p, (*exact, *loose, self._request.echoed))
         windows = self._loose_bigrams.repetition, self._bigrams.repetition
         cycle = exact.period + exact.cycled if exact.copies >= SURE_COPIES else 0
-        return [*self._averages.ravel().tolist(), *counts, *windows, cycle, asked_for]
+        return [*self._averages.ravel().tolist(), *counts, *windows, cycle, asked_for, signal]
 
 
 def reply_clues(

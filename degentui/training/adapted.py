@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import msgspec
 
-from degentui.engine.watched import check_fit
 from degentui.errors import UserError
 from degentui.model.loading import Model
 from degentui.model.team import Team
 from degentui.probe.adapter import adapter_of
-from degentui.probe.folder import Probe
+from degentui.probe.heads import Heads
+from degentui.probe.matching import check_fit
+from degentui.probe.probe import Probe
 from degentui.records.events import Emit
 from degentui.records.settings import Recipe
 from degentui.training.checkpoint import Checkpoint
@@ -33,17 +34,18 @@ class Training:
         start: Probe | None = None,
     ) -> None:
         """Refuses, now, whatever would fail after the long work."""
+        heads = None
         if start:
             check_fit(start, model)
-            if start.adapter or block not in (None, start.card.block):
+            if not isinstance(start.heads, Heads) or start.adapter or block not in (None, start.card.block):
                 raise UserError(f"Probe {start.name} is not a frozen one at that block. Change --start-from.")
-            block = start.card.block
+            block, heads = start.card.block, start.heads
         self._block = chosen_block(model, block)
         self._train, self._validation = labelled_splits(examples, corpus)
         require_outcomes(examples, corpus)
         self._examples, self._corpus, self._recipe = examples, corpus, recipe
         self._seen = start.fitted_prompts if start else frozenset()
-        self._trainer = Trainer(model, self._block, recipe, team, start.heads if start else None)
+        self._trainer = Trainer(model, self._block, recipe, team, heads)
 
     def run(self, checkpoint: Checkpoint, emit: Emit) -> None:
         self._trainer.train(self._train, self._validation, checkpoint, emit)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from degentui.engine.watched import Watched
-from degentui.probe.heads import NO_READING
 from degentui.records.events import Emit, Progress
 from degentui.repetition import peers
 from degentui.repetition.alarm import AlarmRule, first_alarm
@@ -51,15 +50,14 @@ def evaluate(watched: Watched, examples: Sequence[Example], entropy: bool, emit:
 def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float], Traces]:
     assert watched.probe
     ids = example.reply_ids
-    readings, _, entropies = watched.read(example.prompt_ids, ids, probabilities=entropy)
-    texts = example.texts(watched.model)
-    clues, text_clues = (
-        reply_clues(example.prompt, ids, texts, each) for each in (readings, [NO_READING] * len(ids))
-    )
+    prompt = watched.prompt(example.row.record.chat, example.row.record.template_settings)
+    readings, _, entropies = watched.read(prompt, ids, probabilities=entropy)
+    clues = reply_clues(example.prompt, ids, example.texts(watched.model), readings)
     scores = [reading.score or 0.0 for reading in readings]
-    traces = {
-        ALARM: watched.rule.risks(clues),
-        "alarm, without the probe": AlarmRule(judge=watched.probe.text_judge.risks).risks(text_clues),
+    traces: dict[str, ArrayLike] = {ALARM: watched.rule.risks(clues)}
+    if text_judge := watched.probe.text_judge:
+        traces["alarm, without the probe"] = AlarmRule(judge=text_judge.risks).risks(clues.without_probe())
+    traces |= {
         "alarm head, without the text": peers.trailing_mean([each.signal for each in readings], SMOOTHING),
         "gauge, smoothed": peers.trailing_mean(scores, SMOOTHING),
         "reply length": np.arange(len(ids)),
@@ -78,7 +76,7 @@ def _detectors(
     assert watched.probe
     outcomes = [example.outcome for example in examples]
 
-    def row(name: str, set_by: str, rate: float, threshold: float) -> dict[str, Any]:
+    def row(name: str, set_by: str, rate: float | None, threshold: float) -> dict[str, Any]:
         alarms = [first_alarm(each[name], threshold) for each in traces]
         setting = {"threshold_from": set_by, "aimed_at": rate, "threshold": threshold}
         return {"name": name, **setting, **_figures(examples, alarms)}

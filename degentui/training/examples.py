@@ -55,7 +55,7 @@ def to_examples(
         emit(Progress("Tokenising", done, len(rows)))
         if not row.has_text:
             continue
-        example = _example(model, row, cap)
+        example = to_example(model, row, cap)
         if len(example.prompt_ids) + len(example.reply_ids) > model.context_size:
             too_long.append(row.place)
         else:
@@ -70,10 +70,11 @@ def to_examples(
     return examples
 
 
-def _example(model: Model, row: Row, cap: int | None) -> Example:
+def to_example(model: Model, row: Row, cap: int | None = None) -> Example:
     record, tokenizer = row.record, model.tokenizer.backend_tokenizer
     try:
-        prompt_ids, ids = encode_chat(model, record.chat), reply_ids(tokenizer, record)
+        prompt_ids = encode_chat(model, record.chat, record.template_settings)
+        ids = reply_ids(tokenizer, record)
     except UserError as error:
         raise UserError(f"{row.place}: {error}") from error
     if record.expect == "alarm":

@@ -1,32 +1,25 @@
 """Making a probe from hidden states: both heads, the judge, its thresholds, and held-out figures."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypeVar
 
 import torch
 
 from degentui.model.loading import Model
-from degentui.probe.folder import Card, Probe, Threshold
 from degentui.probe.heads import Heads
+from degentui.probe.probe import Probe
 from degentui.records.events import Emit, Notice, Progress, ignore
-from degentui.repetition.alarm import AlarmRule, first_alarm
+from degentui.repetition.alarm import AlarmRule
 from degentui.repetition.evidence import Clues, reply_clues
 from degentui.repetition.outcome import Outcome
-from degentui.training.alarm_figures import alarm_figures, threshold_for
+from degentui.training.cards import HeldOut, new_card
 from degentui.training.examples import Example
 from degentui.training.gauge_figures import GaugeTally
 from degentui.training.judging import fit_judge
 from degentui.training.regression import fit_heads
-from degentui.training.splits import FOLDS, deal_folds, require_labels, require_outcomes
+from degentui.training.splits import FOLDS, deal_folds, outside, require_labels, require_outcomes
 from degentui.training.states import States
 
-T = TypeVar("T")
-
 FALSE_ALARMS = (0.01, 0.05)
-# A handful of calm replies would set a threshold near 0, and the text rule's risk of 1 must always ring.
-LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.1, 1.0
 
 
 def fit_probe(
@@ -60,31 +53,13 @@ def fit_probe(
         if fresh and example.labels is not None:
             tally.add(example.labels, [each.score or 0 for each in readings])
     risks = _held_out_risks(outcomes, clues, folds, emit)
-    card = Card(
-        model=model.name,
-        revision=model.revision,
-        fingerprint=model.fingerprint,
-        block=block,
-        hidden_size=model.hidden_size,
-        thresholds=[Threshold(rate, calibrate(counted, risks, rate)) for rate in FALSE_ALARMS],
-        fitted_on=_describe(examples),
-        figures={
-            "method": f"{FOLDS}-fold cross-validation by prompt"
-            + (", on the prompts that the adapter was not trained on" if trained_on else ""),
-            "gauge": tally.figures(),
-            "alarm": _held_out_figures(counted, risks, folds),
-        },
+    held_out = HeldOut(counted, folds, risks, [each.repetition.tolist() for each in clues])
+    method = f"{FOLDS}-fold cross-validation by prompt" + (
+        ", on the prompts that the adapter was not trained on" if trained_on else ""
     )
+    card = new_card(model, block, examples, tally, held_out, FALSE_ALARMS, method)
     judges = fit_judge(outcomes, clues), fit_judge(outcomes, clues, with_probe=False)
     return Probe("", card, heads, *judges, frozenset(example.key for example in examples))
-
-
-def calibrate(outcomes: Sequence[Outcome], risks: Sequence[Sequence[float]], false_alarms: float) -> float:
-    """Aims one standard error low, or fresh replies would exceed the rate as often as not."""
-    if not (healthy := sum(ended.kind == "healthy" for ended in outcomes)):
-        return HIGHEST_THRESHOLD
-    aim = max(false_alarms - math.sqrt(false_alarms / healthy), 0)
-    return min(max(threshold_for(outcomes, risks, aim), LOWEST_THRESHOLD), HIGHEST_THRESHOLD)
 
 
 def _counted_outcomes(examples: Sequence[Example], unseen: Sequence[bool]) -> list[Outcome]:
@@ -111,33 +86,6 @@ def _held_out_risks(
     for fold in sorted(set(folds)):
         emit(Progress("Fitting the alarm", fold, FOLDS + 2))
         rules[fold] = AlarmRule(
-            judge=fit_judge(_outside(fold, folds, outcomes), _outside(fold, folds, clues)).risks
+            judge=fit_judge(outside(fold, folds, outcomes), outside(fold, folds, clues)).risks
         )
     return [rules[fold].risks(each) for fold, each in zip(folds, clues, strict=True)]
-
-
-def _held_out_figures(
-    outcomes: Sequence[Outcome], risks: Sequence[Sequence[float]], folds: Sequence[int]
-) -> dict[str, Any]:
-    """Each fold is judged at a threshold set on the others."""
-    thresholds = {
-        fold: calibrate(_outside(fold, folds, outcomes), _outside(fold, folds, risks), FALSE_ALARMS[0])
-        for fold in set(folds)
-    }
-    alarms = [first_alarm(each, thresholds[fold]) for each, fold in zip(risks, folds, strict=True)]
-    return alarm_figures(outcomes, alarms)
-
-
-def _outside(fold: int, folds: Sequence[int], items: Sequence[T]) -> list[T]:
-    return [item for item, own in zip(items, folds, strict=True) if own != fold]
-
-
-def _describe(examples: Sequence[Example]) -> dict[str, Any]:
-    return {
-        "replies": len(examples),
-        "tokens": sum(len(example.reply_ids) for example in examples),
-        "outcomes": dict(Counter(example.outcome.kind for example in examples).most_common()),
-        "written_by": dict(
-            Counter(example.row.record.model or "unstated" for example in examples).most_common()
-        ),
-    }

@@ -34,7 +34,7 @@ class Trainer:
         self.adapted = with_new_adapter(
             model, block, new_config(model, recipe.rank, recipe.alpha, recipe.dropout)
         )
-        self.heads = (start or Heads(model.hidden_size)).to(model.network.device)
+        self.heads = (start or Heads(model.hidden_size)).to(model.devices[block])
         self._block, self._recipe, self._team = block, recipe, team
         adapter = [weight for weight in self.adapted.network.parameters() if weight.requires_grad]
         self._weights = [*adapter, *self.heads.norm.parameters(), *self.heads.gauge.parameters()]

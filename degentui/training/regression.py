@@ -31,11 +31,12 @@ def fit_heads(
     uses: Tensor,
     trained: Heads | None = None,
     alarm: bool = True,
+    caution: float = 1,
 ) -> list[Heads]:
     """A pair of heads for each column of `uses`, which is 1 for the examples that the pair is fitted on.
 
     All pairs are fitted at once, since reading the states is what takes the time. The norm and gauge of
-    `trained` are kept as they are.
+    `trained` are kept as they are. `caution` multiplies the weight decay.
     """
     features, mean, deviation = _standardised(hidden)
     token_uses = uses.repeat_interleave(torch.tensor([len(picked) for picked in positions]), dim=0)
@@ -47,7 +48,7 @@ def fit_heads(
         targets = torch.cat(
             [target_of(each)[picked] for each, picked in zip(examples, positions, strict=True)]
         )
-        weights, biases = _fit(features, targets, token_uses, loss, decay)
+        weights, biases = _fit(features, targets, token_uses, loss, caution * decay)
         for heads, weight, bias in zip(pairs, weights / deviation, biases, strict=True):
             _install(getattr(heads, name), heads.norm, weight, bias - weight @ mean)
 
@@ -56,6 +57,20 @@ def fit_heads(
     if alarm:
         fit("alarm", _alarm_targets, partial(binary_cross_entropy_with_logits, reduction="none"), ALARM_DECAY)
     return pairs
+
+
+@torch.no_grad()
+def held_out_error(
+    examples: Sequence[Example], positions: Sequence[Tensor], hidden: Tensor, heads: Sequence[Heads | None]
+) -> float:
+    """Both heads' mean squared errors, added. Each example has `heads` that never saw it, or is left out."""
+    errors = []
+    each_hidden = hidden.split([len(picked) for picked in positions])
+    for example, picked, states, pair in zip(examples, positions, each_hidden, heads, strict=True):
+        if pair:
+            targets = torch.stack([_gauge_targets(example), _alarm_targets(example)], dim=1)
+            errors.append((pair(states) - targets[picked]).square())
+    return float(torch.cat(errors).nanmean(0).sum())
 
 
 def _gauge_targets(example: Example) -> Tensor:

@@ -1,9 +1,12 @@
 """Keeping fitting, choosing and reporting on separate prompts."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from degentui.errors import UserError
 from degentui.training.examples import Example
+
+T = TypeVar("T")
 
 FOLDS = 5
 
@@ -14,6 +17,10 @@ def deal_folds(examples: Sequence[Example]) -> list[int]:
     prompts = dict.fromkeys(example.key for example in by_outcome)
     fold_of = {prompt: position % FOLDS for position, prompt in enumerate(prompts)}
     return [fold_of[example.key] for example in examples]
+
+
+def outside(fold: int, folds: Sequence[int], items: Sequence[T]) -> list[T]:
+    return [item for item, own in zip(items, folds, strict=True) if own != fold]
 
 
 def labelled_splits(examples: Sequence[Example], corpus: str) -> tuple[list[Example], list[Example]]:

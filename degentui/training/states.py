@@ -48,10 +48,10 @@ class States:
             yield self._kept[id(example)][1] if id(example) in self._kept else self._read(example)
             done += len(example.reply_ids)
 
-    def sample(self, examples: Sequence[Example], label: str) -> Sample:
+    def sample(self, examples: Sequence[Example], label: str, most: int = MOST_SAMPLED) -> Sample:
         size = self._model.hidden_size
         total = sum(len(example.reply_ids) for example in examples)
-        count = min(total, MOST_SAMPLED, SAMPLE_BYTES // (len(self._blocks) * size * STORED_AS.itemsize))
+        count = min(total, most, SAMPLE_BYTES // (len(self._blocks) * size * STORED_AS.itemsize))
         # Random, since a fixed stride could keep to one token of a loop's cycle.
         chosen = torch.randperm(total, generator=torch.Generator().manual_seed(0)) < count
         positions = [mask.nonzero()[:, 0] for mask in chosen.split([len(e.reply_ids) for e in examples])]

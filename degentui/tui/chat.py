@@ -36,6 +36,7 @@ class ChatApp(WatchApp):
         Binding("ctrl+t", "tell('hotter')", "hotter", priority=True),
         Binding("ctrl+l", "tell('cooler')", "cooler", priority=True),
         Binding("escape", "tell('halt')", "halt", priority=True),
+        Binding("escape", "skip", "skip", priority=True),
         Binding("ctrl+g", "tell('carry_on')", "carry on", priority=True),
         Binding("ctrl+n", "tell('new_chat')", "new", priority=True),
         Binding("ctrl+q", "quit", "quit", priority=True),
@@ -54,7 +55,9 @@ class ChatApp(WatchApp):
         self._loaded = False
         self._sent = ""  # a prompt that the engine has yet to take
         self._progress: events.Progress | None = None
-        self._notice = self._refusal = ""
+        self._notices: list[str] = []  # they stay until the user's next move
+        self._refusal = ""
+        self._told_to_wait = False
         self._keys_shown: list[bool] = []
 
     @property
@@ -69,6 +72,10 @@ class ChatApp(WatchApp):
     @property
     def _busy(self) -> bool:
         return bool(self._sent) or self._streaming
+
+    @property
+    def _can_skip(self) -> bool:
+        return bool(self._progress and self._progress.skippable)
 
     def compose(self) -> ComposeResult:
         yield self.top_bar
@@ -94,8 +101,11 @@ class ChatApp(WatchApp):
         self._ask(EXAMPLES[message.option_index].ask)
 
     def action_tell(self, command: str) -> None:
-        self._notice = self._refusal = ""
+        self._notices, self._refusal = [], ""
         self._engine.send(COMMANDS[command])
+
+    def action_skip(self) -> None:
+        self._engine.skip()
 
     def action_interrupt(self) -> None:
         if self._applies("halt"):
@@ -107,6 +117,8 @@ class ChatApp(WatchApp):
         self.examples.highlighted = ((self.examples.highlighted or 0) + step) % len(EXAMPLES)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "skip":
+            return self._can_skip
         if action == "choose":
             return self.examples.display and not self.prompt_box.text
         return action != "tell" or self._applies(str(parameters[0]))
@@ -120,8 +132,9 @@ class ChatApp(WatchApp):
         return {"halt": reply.finish is None, "carry_on": reply.can_continue}.get(command, True)
 
     def _ask(self, ask: commands.Ask) -> bool:
-        self._notice = BUSY if self._busy else ""
-        self._refusal = ""
+        if self._loaded:
+            self._notices = []
+        self._refusal, self._told_to_wait = "", self._busy
         if accepted := not self._busy and not self.failure:
             self._sent = ask.prompt
             self._engine.send(ask)
@@ -146,8 +159,8 @@ class ChatApp(WatchApp):
                 self.transcript.follow()
             case events.Cleared():
                 self.conversation = Conversation()
-            case events.Notice():
-                self._notice = event.text
+            case events.Notice() if event.text not in self._notices:
+                self._notices.append(event.text)
             case events.Refused():
                 self._refusal = event.reason
                 self._give_prompt_back()
@@ -168,20 +181,18 @@ class ChatApp(WatchApp):
         self.examples.display = not self.conversation.turns
         self.show(self.conversation, streaming=self._streaming)
         self._update_status()
-        if (keys := [self._applies(command) for command in COMMANDS]) != self._keys_shown:
+        if (keys := [self._can_skip, *map(self._applies, COMMANDS)]) != self._keys_shown:
             self._keys_shown = keys
             self.refresh_bindings()
 
     def _update_status(self) -> None:
-        if self._notice == BUSY and not self._busy:
-            self._notice = ""
+        self._told_to_wait &= self._busy
         if error := self.failure or self._refusal:
             self.status.say(error, urgent=True)
         elif self.conversation.last and self.conversation.last.paused:
             self.status.say(ALARM, urgent=True)
         elif self._progress:
-            self.status.say(
-                describe_progress(self._progress) + ("  Your prompt goes next." if self._sent else "")
-            )
+            line = describe_progress(self._progress) + ("  Esc skips it." if self._can_skip else "")
+            self.status.say(*self._notices, line + ("  Your prompt goes next." if self._sent else ""))
         else:
-            self.status.say(self._notice)
+            self.status.say(*self._notices, *[BUSY] * self._told_to_wait)

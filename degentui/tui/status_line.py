@@ -14,11 +14,13 @@ class StatusLine(Static):
         super().__init__(markup=False)
         self.message = ""
 
-    def say(self, message: str, *, urgent: bool = False) -> None:
+    def say(self, *lines: str, urgent: bool = False) -> None:
         self.set_class(urgent, "urgent")
-        if message != self.message:  # an update lays the screen out again
+        if (
+            message := "\n".join(map(one_line, lines))
+        ) != self.message:  # an update lays the screen out again
             self.message = message
-            self.update(Text(one_line(message)))
+            self.update(Text(message))
 
 
 def describe_progress(progress: Progress) -> str:

@@ -43,7 +43,7 @@ class TurnLayout:
 
     def rows(self) -> list[Row]:
         self._take_new_tokens()
-        scored_to = self._token_starts[len(self.reply.scores)]
+        scored_to = self._token_starts[len(self.reply.heats)]
         body: list[Row] = [ReplyRow(self, start, end, min(end, scored_to)) for start, end in self._spans]
         for index, label, colour in sorted(self._marks(), reverse=True):
             offset = self._token_starts[index]
@@ -54,11 +54,11 @@ class TurnLayout:
 
     def segments(self, row: ReplyRow) -> list[Segment]:
         """A grapheme that spans tokens takes the colour of its first, so that it is never split."""
-        text, scores = self._text[row.start : row.end], self.reply.scores
+        text, heats = self._text[row.start : row.end], self.reply.heats
 
         def style(grapheme: tuple[int, int, int]) -> Style:
             token = bisect_right(self._token_starts, row.start + grapheme[0]) - 1
-            return self._theme.token_style(scores[token] if token < len(scores) else None)
+            return self._theme.token_style(heats[token] if token < len(heats) else None)
 
         return [
             Segment("".join(text[start:end] for start, end, _ in run), heat)
@@ -98,5 +98,7 @@ class TurnLayout:
         if self.reply.finish is None:
             return []
         text = f"─ {describe_finish(self.reply)} · {len(self.reply.tokens):,} tokens"
+        if self.reply.scores[-1:] != self.reply.heats[-1:]:
+            text += " · coloured by a text measure"
         style = Style(color=self._theme.alarm if self.reply.error else self._theme.muted)
         return [[Segment(text[start:end], style)] for start, end in wrap(text, self._width)]

@@ -25,8 +25,8 @@ def published_row(row):
 
 def test_every_command_on_the_page_runs(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shape = {"num_hidden_layers": 32, "hidden_size": 32, "head_dim": 8, "max_position_embeddings": 380}
-    tiny.save_model(Path("swiss-ai/Apertus-8B-Instruct-2509"), "apertus", **shape)
+    shape = {"num_hidden_layers": 32, "hidden_size": 32, "head_dim": 8, "max_position_embeddings": 420}
+    tiny.save_apertus(Path("swiss-ai/Apertus-8B-Instruct-2509"), **shape)
     published = Path("luca-sartori/degeneration-probe-instruct-token-level")
     published.mkdir(parents=True)
     write_rows(published, map(published_row, mixed_rows(5)), "train.jsonl")

@@ -168,7 +168,9 @@ def test_an_unknown_model_gets_one_line(tmp_path):
 def test_no_network_gets_one_line(tmp_path):
     with socket.socket() as never_listening:
         never_listening.bind(("127.0.0.1", 0))
-        assert "cannot be reached" in ask_hub_at(never_listening.getsockname()[1], tmp_path)
+        assert "`degentui download --model owner/name`" in ask_hub_at(
+            never_listening.getsockname()[1], tmp_path
+        )
 
 
 def test_help_and_both_screens_import_no_torch():

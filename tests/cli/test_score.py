@@ -58,11 +58,11 @@ def test_a_mixed_log_comes_back_whole_and_in_order(score):
 def test_a_killed_job_scores_only_what_is_left_and_sums_up_everything(score, monkeypatch):
     score_reply, seen = scoring.score_reply, []
 
-    def killed_once(watched, chat, *rest):
-        seen.append(chat[0].content)
+    def killed_once(watched, record, *rest):
+        seen.append(record.prompt)
         if len(seen) == 3:
             raise KeyboardInterrupt
-        return score_reply(watched, chat, *rest)
+        return score_reply(watched, record, *rest)
 
     monkeypatch.setattr(scoring, "score_reply", killed_once)
     rows = mixed_rows(2)

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 import torch
 
-from degentui.engine.engine import Engine
+from degentui.engine.engine import OUT_OF_MEMORY, Engine
 from degentui.engine.watched import Watched
 from degentui.errors import UserError
 from degentui.records.commands import Ask, CarryOn, Cooler, Halt, Hotter, NewChat, Resample, Rewind
@@ -140,7 +140,7 @@ def test_the_chat_survives_a_failure_in_mid_step(watched, calm_reply):
 
     with watched.model.blocks[1].register_forward_hook(run_out):
         reply = engine.run(CarryOn())
-    assert (reply.finish, reply.error) == ("error", "out of memory")
+    assert (reply.finish, reply.error) == ("error", OUT_OF_MEMORY)
     assert engine.run(CarryOn()).token_ids == calm_reply.token_ids
     assert len(reply.scores) == 40
     with pytest.raises(UserError):

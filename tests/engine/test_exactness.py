@@ -13,43 +13,14 @@ from degentui.records.commands import Ask, CarryOn, Halt, Rewind
 from degentui.records.settings import ModelChoice, SamplingChoice
 from degentui.repetition.evidence import reply_clues
 from tests import tiny
+from tests.engine.comparing import PROMPTS, assert_chat_equals_generate
 
-GREEDY = SamplingChoice(temperature=0, max_tokens=60)
 SEEDED = SamplingChoice(temperature=0.4, max_tokens=60, seed=3)
-PROMPTS = ["Name three rivers in Europe. 🌍", "Which of them is the longest?", "Say that in French."]
-
-
-def assert_chat_equals_generate(watched):
-    engine, messages = Engine(watched, GREEDY), []
-    tokenizer, network = watched.model.tokenizer, watched.model.network
-    for prompt in PROMPTS:
-        reply = engine.run(Ask(prompt))
-        messages.append({"role": "user", "content": prompt})
-        inputs = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-        expected = network.generate(**inputs, do_sample=False, max_new_tokens=60)[
-            0, inputs["input_ids"].shape[1] :
-        ]
-        assert reply.token_ids == expected.tolist()
-        assert reply.text.rstrip("�") == tokenizer.decode(expected, skip_special_tokens=True).rstrip("�")
-        messages.append({"role": "assistant", "content": reply.text})
 
 
 def test_greedy_text_equals_generate_over_several_turns_of_a_real_model():
     model = load_model(ModelChoice("HuggingFaceTB/SmolLM2-135M-Instruct", device="cpu", dtype="float32"))
     assert_chat_equals_generate(Watched(model, tiny.random_probe(model)))
-
-
-@pytest.mark.parametrize(
-    ("model_type", "changes"),
-    [("apertus", {"use_cache": False}), ("gpt2", {}), ("mistral", {"sliding_window": 16})],
-)
-def test_other_families_equal_generate_and_can_rewind(tmp_path, model_type, changes):
-    folder = tiny.save_model(tmp_path, model_type, **changes)
-    watched = Watched(load_model(ModelChoice(str(folder), device="cpu", dtype="float32")))
-    assert_chat_equals_generate(watched)
-    engine = Engine(watched, GREEDY)
-    first = engine.run(Ask("hello"))
-    assert [engine.run(Rewind(keep)).token_ids for keep in (40, 3)] == [first.token_ids] * 2
 
 
 def test_live_scores_equal_one_pass_over_the_finished_text(watched):

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from degentui.errors import UserError
-from degentui.model import loading
+from degentui.model import devices, loading
 from degentui.model.devices import choose_device, choose_dtype
 from degentui.model.loading import load_model
 from degentui.model.text import Detokenizer, encode_chat
@@ -55,6 +55,7 @@ def test_missing_weights_are_an_error_and_not_random(folder):
 )
 def test_the_best_device_is_chosen(monkeypatch, cuda, mps, device):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
+    monkeypatch.setattr(devices, "_kernel_failure", lambda: None)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert choose_device("auto").type == device
@@ -88,6 +89,6 @@ def test_split_characters_come_out_whole_from_any_starting_token(tiny_model):
     [(True, "auto", torch.bfloat16), (False, "auto", torch.float32), (False, "bfloat16", torch.bfloat16)],
 )
 def test_training_avoids_emulated_bfloat16_unless_asked(tmp_path, monkeypatch, native, asked, dtype):
-    monkeypatch.setattr(loading, "native_bfloat16", lambda: native)
+    monkeypatch.setattr(devices, "native_bfloat16", lambda: native)
     choice = ModelChoice(str(tiny.save_model(tmp_path, "llama")), None, "cpu", asked)
-    assert loading.load_trainable_model(choice).network.dtype == dtype
+    assert loading.load_stock_model(choice, training=True).network.dtype == dtype

@@ -9,9 +9,10 @@ from degentui.probe.heads import Heads
 from degentui.records.events import ignore
 from degentui.repetition.outcome import Outcome
 from degentui.training import states
+from degentui.training.cards import calibrate
 from degentui.training.evaluation import evaluate
 from degentui.training.examples import to_examples
-from degentui.training.fit import calibrate, fit_probe
+from degentui.training.fit import fit_probe
 from degentui.training.regression import fit_heads
 from degentui.training.splits import deal_folds, labelled_splits
 from tests.corpora import mixed_rows, write_rows

@@ -14,7 +14,7 @@ def clues_for(outcomes, telling, seed=0):
     for ended in outcomes:
         features = rng.normal(100, 5, (120, FEATURES)).astype(np.float32)
         features[ONSET:, telling] += 80 * (ended.kind == "runaway")
-        clues.append(Clues(features, np.zeros(120), np.zeros(120), np.zeros(120, bool)))
+        clues.append(Clues(features, np.zeros(120), np.zeros(120), np.zeros(120, bool), np.zeros(120)))
     return clues
 
 

@@ -8,7 +8,6 @@ from degentui.engine.watched import Watched
 from degentui.errors import UserError
 from degentui.model.loading import load_model, load_stock_model
 from degentui.model.team import Team
-from degentui.model.text import encode_chat
 from degentui.probe.folder import save_probe
 from degentui.records.commands import Ask, Rewind
 from degentui.records.events import Message, Progress, ignore
@@ -105,6 +104,6 @@ def test_an_adapted_probe_changes_the_scores_and_never_the_text(tmp_path, model_
         reply, frozen = (engine.run(command) for engine in engines)
         assert (reply.token_ids, reply.logprobs) == (frozen.token_ids, frozen.logprobs)
     assert reply.scores != pytest.approx(frozen.scores, abs=0.05)
-    read = adapted.read(encode_chat(model, [Message("user", reply.prompt)]), reply.token_ids, True)
+    read = adapted.read(adapted.prompt([Message("user", reply.prompt)]), reply.token_ids, True)
     assert reply.scores == pytest.approx([score for score, _ in read.readings], abs=0.02)
     assert reply.logprobs == pytest.approx(read.logprobs, abs=1e-3)

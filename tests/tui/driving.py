@@ -1,4 +1,18 @@
 import asyncio
+from contextlib import asynccontextmanager
+
+from degentui.cli.chat import build_chat
+from degentui.records.settings import SamplingChoice
+
+
+@asynccontextmanager
+async def chatting(choice, probe=None, size=(100, 30), max_tokens=None, fit=False, **options):
+    app, engine = build_chat(choice, probe, SamplingChoice(max_tokens=max_tokens, seed=0), fit=fit, **options)
+    try:
+        async with app.run_test(size=size) as pilot:
+            yield app, pilot
+    finally:
+        engine.stop(patience=60)
 
 
 async def until(condition, seconds=120):

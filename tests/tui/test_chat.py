@@ -1,26 +1,13 @@
-from contextlib import asynccontextmanager
-
 import pytest
 from textual.events import Key, Paste
 
-from degentui.cli.chat import build_chat
 from degentui.probe.folder import save_probe
 from degentui.records.conversation import Conversation
 from degentui.records.session import read_session
-from degentui.records.settings import ModelChoice, SamplingChoice
+from degentui.records.settings import ModelChoice
 from degentui.tui.examples import EXAMPLES
 from tests import tiny
-from tests.tui.driving import screen_text, shows, until
-
-
-@asynccontextmanager
-async def chatting(choice, probe=None, size=(100, 30), max_tokens=None, **options):
-    app, engine = build_chat(choice, probe, SamplingChoice(max_tokens=max_tokens, seed=0), **options)
-    try:
-        async with app.run_test(size=size) as pilot:
-            yield app, pilot
-    finally:
-        engine.stop(patience=60)
+from tests.tui.driving import chatting, screen_text, shows, until
 
 
 @pytest.fixture
