@@ -1,6 +1,6 @@
 """Picks the calibration text from a pool of replies: python -m data.calibration FOLDER REPLIES...
 
-A first launch can read only some 150 replies, and a rate of 2% is set by the worst dozen in 600. So beside
+A first launch can read only some 150 replies, and a threshold is set by the worst 20 in 600. So beside
 a random sample to fit on, it gets the pool's most repetitive healthy replies, and a count of the rest.
 """
 

@@ -20,11 +20,25 @@ Judge = Callable[[NDArray[np.float32]], NDArray[np.float32]]  # [tokens, feature
 
 
 class Weighing(Struct, frozen=True):
-    """How a probe's judge and the floor for rambling make one risk."""
+    """The judge is quick on cycles, and a floor on the risk catches replies that circle without copying."""
 
     # Brings the floor to the judge's scale, by the highest that healthy replies reach.
-    rambling: Annotated[float, Meta(ge=0)] = 1.25
-    needs_head: bool = False  # the judge reads only the text, so its risk is multiplied by the alarm head's
+    floor_weight: Annotated[float, Meta(ge=0)] = 1.25
+    from_little_text: bool = False
+
+    def judged(self, judge: Judge, clues: Clues) -> NDArray[np.float32]:
+        """From little text, the judge is one that has never met this probe, so the alarm head must agree."""
+        return judge(clues.features) * clues.recent_signal if self.from_little_text else judge(clues.features)
+
+    def floor(self, clues: Clues) -> NDArray[np.float32]:
+        """From little text, it leans less on the alarm head."""
+        if self.from_little_text:
+            return np.sqrt(clues.slow_signal) * clues.repetition
+        return clues.slow_signal * clues.loose_repetition
+
+    def risks(self, judge: Judge, clues: Clues) -> NDArray[np.float64]:
+        floor = np.minimum(self.floor_weight * self.floor(clues), 1)
+        return np.array(np.maximum(self.judged(judge, clues), floor), dtype=np.float64).round(5)
 
 
 USUAL_WEIGHING = Weighing()
@@ -41,8 +55,9 @@ class AlarmRule:
         """Each token's risk comes from its own clues alone."""
         if self.one_head:
             return list(map(float, clues.signal))
+        weighed = self.weighing.risks(self.judge, clues) if self.judge else np.zeros(len(clues.features))
         risks: list[float] = np.select(
-            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], self._judged(clues)
+            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], weighed
         ).tolist()
         return risks
 
@@ -54,14 +69,6 @@ class AlarmRule:
 
     def cause(self, clues: Clues) -> Cause:
         return "text" if not self.one_head and self._plainly_loops(clues)[-1] else "probe"
-
-    def _judged(self, clues: Clues) -> NDArray[np.float64]:
-        """The judge is quick on cycles, but lets pass replies that circle without ever copying exactly."""
-        if not self.judge:
-            return np.zeros(len(clues.features))
-        judged = self.judge(clues.features) * (clues.recent_signal if self.weighing.needs_head else 1)
-        floor = np.minimum(self.weighing.rambling * clues.rambling, 1)
-        return np.array(np.maximum(judged, floor), dtype=np.float64).round(5)
 
     def _plainly_loops(self, clues: Clues) -> NDArray[np.bool_]:
         """The text rule. Tables and boilerplate trip it, so beside a judge it is only a last resort."""

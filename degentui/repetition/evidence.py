@@ -37,13 +37,15 @@ class Clues(NamedTuple):
 
     @property
     def recent_signal(self) -> NDArray[np.float32]:
-        """The alarm head's middle average."""
-        return self.features[:, 1]
+        return self.features[:, SPANS.index(32)]
 
     @property
-    def rambling(self) -> NDArray[np.float32]:
-        """High once the alarm head's slowest average and the window's loose repetition both are."""
-        return self.features[:, len(SPANS) - 1] * self.features[:, -2]
+    def slow_signal(self) -> NDArray[np.float32]:
+        return self.features[:, SPANS.index(128)]
+
+    @property
+    def loose_repetition(self) -> NDArray[np.float32]:
+        return self.features[:, -2]
 
     def without_probe(self) -> "Clues":
         features = self.features.copy()

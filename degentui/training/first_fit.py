@@ -28,8 +28,10 @@ from degentui.training.states import States
 DEPTHS = (0.4, 0.5, 0.6, 0.7)  # of the blocks that are tried; reading deeper takes longer
 SAMPLED_TOKENS = 24_000
 CAUTION = 10  # for a tenth of the replies that the usual weight decay suits
-FALSE_ALARMS = (0.02, 0.05)
-# The judge is quick and the floor for rambling is sure, so most false alarms are allowed to the floor.
+# Of the pool, whose small writer repeats itself even when healthy.
+# On the 360M model's own replies, the first came to about 1%.
+FALSE_ALARMS = (0.04, 0.02)
+# The judge is quick and the floor is sure, so most false alarms are allowed to the floor.
 JUDGE_SHARE, FLOOR_SHARE = 0.005, 0.015
 CORPUS = "The calibration text, in this model's tokens and context,"
 
@@ -67,8 +69,8 @@ def summarise(card: Card) -> str:
     alarm, pearson = card.figures["alarm"], card.figures["gauge"]["pearson"]
     caught, false = (f"{alarm[key]['count']} of {alarm[key]['of']}" for key in ("recall", "false_alarms"))
     return (
-        f"Fitted a probe at block {card.block}. On held-out text it caught {caught} runaways, rang on about "
-        f"{false} healthy replies, and its gauge had a correlation of {pearson:.2f} with the label."
+        f"Fitted a probe at block {card.block}. On held-out text it caught {caught} runaways and rang on "
+        f"{false} healthy replies, from a small and repetitive model. Gauge correlation: {pearson:.2f}."
     )
 
 
@@ -100,12 +102,11 @@ def _weigh(calibration: Calibration, clues: Sequence[Clues]) -> tuple[Weighing, 
     folds = [text.part.fold for text in texts] + [number % FOLDS for number in range(calm)]
     unread = [[0.0]] * calm
     judges = [calibration.judges[text.part.fold].risks for text in texts]
-    judged = [judge(each.features) * each.recent_signal for judge, each in zip(judges, clues, strict=True)]
-    floors = [each.rambling for each in clues]
-    weight = threshold_for(outcomes, [*judged, *unread], JUDGE_SHARE) / threshold_for(
-        outcomes, [*floors, *unread], FLOOR_SHARE
-    )
-    weighing = Weighing(round(weight, 3), needs_head=True)
+    weighing = Weighing(from_little_text=True)
+    judged = [weighing.judged(judge, each) for judge, each in zip(judges, clues, strict=True)]
+    judge_level = threshold_for(outcomes, [*judged, *unread], JUDGE_SHARE)
+    floor_level = threshold_for(outcomes, [*map(weighing.floor, clues), *unread], FLOOR_SHARE)
+    weighing = Weighing(round(judge_level / floor_level, 3), from_little_text=True)
     risks = [AlarmRule(1, judge, weighing).risks(each) for judge, each in zip(judges, clues, strict=True)]
     bigrams = [each.repetition.tolist() for each in clues]
     return weighing, HeldOut(outcomes, folds, risks + unread, bigrams + unread)
