@@ -1,6 +1,8 @@
 """The GPU's decode step: the model and the probe in one compiled graph, on a static cache."""
 
+import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import torch
@@ -10,7 +12,7 @@ from degentui.errors import first_line
 from degentui.model.agreement import TRIAL_TEXT, require_agreement
 from degentui.model.context import Context, step
 from degentui.model.loading import Model
-from degentui.model.static_context import StaticContext, use_one_query_attention
+from degentui.model.static_context import StaticContext, one_query_attention
 from degentui.probe.heads import NO_READING, Reading
 from degentui.probe.hook import reading_block
 from degentui.probe.probe import Probe
@@ -39,11 +41,13 @@ class CompiledStep:
         torch._dynamo.mark_static_address(self._token)
         torch._dynamo.mark_static_address(self._hidden)
         self._compiled_for = 0
-        use_one_query_attention(model)
         self._run: Callable[[], Tensor] = torch.compile(
             self._step, mode="reduce-overhead", fullgraph=True, dynamic=False
         )
-        self._hook = probe and reading_block(model.blocks[probe.card.block], self._keep)
+        self.changes = ExitStack()  # to the model; closing it takes them back
+        self.changes.enter_context(one_query_attention(model))
+        if probe:
+            self.changes.enter_context(reading_block(model.blocks[probe.card.block], self._keep))
 
     @property
     def must_compile(self) -> bool:
@@ -62,10 +66,6 @@ class CompiledStep:
             return Stepped(output, NO_READING)
         return Stepped(output[:-2], *self._probe.heads.rounded(output[None, -2:]))
 
-    def remove(self) -> None:
-        if self._hook:
-            self._hook.remove()
-
     def _keep(self, hidden: Tensor) -> None:
         self._hidden.copy_(hidden[-1:])
 
@@ -80,10 +80,11 @@ def checked_step(model: Model, probe: Probe | None, emit: Emit) -> CompiledStep 
     compiled = None
     try:
         compiled = CompiledStep(model, probe)
-        _compare(compiled, model, probe)
+        with warnings.catch_warnings(action="ignore"):  # the compiler's advice on precision
+            _compare(compiled, model, probe)
     except Exception as error:  # compilers fail in many ways, and none of them is a reason not to chat
         if compiled:
-            compiled.remove()
+            compiled.changes.close()
         emit(
             Notice(f"Decoding on the plain, slower path. The fast one failed its check: {first_line(error)}")
         )

@@ -1,6 +1,7 @@
 """A KV cache at fixed addresses, which a compiled step and its CUDA graph need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -63,24 +64,33 @@ def _static_cache(model: Model, room: int) -> Cache:
     return Cache(layers=[StaticLayer(room) for _ in model.blocks])
 
 
-def use_one_query_attention(model: Model) -> None:
-    if model.network.config._attn_implementation == "sdpa":
+@contextmanager
+def one_query_attention(model: Model) -> Iterator[None]:
+    config = model.network.config.get_text_config()
+    if (usual := config._attn_implementation) == "sdpa":
         AttentionInterface.register(ATTENTION, _attend)
         AttentionMaskInterface.register(ATTENTION, sdpa_mask)
-        model.network.config._attn_implementation = ATTENTION
+        config._attn_implementation = ATTENTION
+    try:
+        yield
+    finally:
+        config._attn_implementation = usual
 
 
 def _attend(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    **options: Any,
 ) -> tuple[Tensor, Tensor | None]:
     """Given a mask, sdpa copies the whole cache for each query head. These sums compile to one read of it."""
-    if not torch.compiler.is_compiling() or mask is None or query.shape[2] > 1:
-        return sdpa_attention_forward(module, query, key, value, mask, **options)
+    if not torch.compiler.is_compiling() or attention_mask is None or query.shape[2] > 1:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     batch, heads, _, size = query.shape
-    queries = query.reshape(
-        batch, key.shape[1], -1, 1, size
-    ).float()  # [batch, key heads, their queries, ...]
+    queries = query.reshape(batch, key.shape[1], -1, 1, size).float()  # grouped by their key head
     scores = (queries * key[:, :, None]).sum(-1) * (options.get("scaling") or size**-0.5)
-    weights = scores.masked_fill(~mask, -torch.inf).softmax(-1)
+    weights = scores.masked_fill(~attention_mask, -torch.inf).softmax(-1)
     mixed = (weights[..., None] * value[:, :, None]).sum(-2)
     return mixed.reshape(batch, 1, heads, -1).to(query.dtype), None

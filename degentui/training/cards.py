@@ -43,7 +43,8 @@ def new_card(
         "method": method,
         "gauge": gauge.figures(),
         "alarm": _figures(held_out, held_out.risks, false_alarms[0]),
-        "trailing_bigrams": _figures(held_out, held_out.bigrams, false_alarms[0]),
+        "trailing_bigrams": _figures(held_out, held_out.bigrams, false_alarms[0])
+        | {"threshold": calibrate(held_out.outcomes, held_out.bigrams, false_alarms[0])},
     }
     return Card(
         model=model.name,

@@ -16,9 +16,9 @@ from degentui.training.alarm_figures import DEADLINE, alarm_figures, delay, thre
 from degentui.training.examples import Example
 from degentui.training.gauge_figures import GaugeTally
 
-MATCHED_RATES = (0.01, 0.05)
+MATCHED_RATES = (0.01, 0.02, 0.05)
 SMOOTHING, ENTROPY_WINDOW = 16, 32
-ALARM = "alarm"
+ALARM, BIGRAMS = "alarm", "trailing bigram repetition"
 
 Traces = dict[str, NDArray[np.float64]]  # for each detector, the value at each token that meets its threshold
 
@@ -61,7 +61,7 @@ def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float
         "alarm head, without the text": peers.trailing_mean([each.signal for each in readings], SMOOTHING),
         "gauge, smoothed": peers.trailing_mean(scores, SMOOTHING),
         "reply length": np.arange(len(ids)),
-        "trailing bigram repetition": peers.trailing_bigrams(ids),
+        BIGRAMS: peers.trailing_bigrams(ids),
         "longest copied run": peers.copied_run(ids),
     }
     if entropy:  # as the chance of a typical token, so that higher is worse here too
@@ -81,7 +81,10 @@ def _detectors(
         setting = {"threshold_from": set_by, "aimed_at": rate, "threshold": threshold}
         return {"name": name, **setting, **_figures(examples, alarms)}
 
-    rows = [row(ALARM, "probe", each.false_alarms, each.risk) for each in watched.probe.card.thresholds]
+    card = watched.probe.card
+    rows = [row(ALARM, "probe", each.false_alarms, each.risk) for each in card.thresholds]
+    if bigrams := card.figures.get("trailing_bigrams"):  # set on the same replies as the probe's own
+        rows.append(row(BIGRAMS, "probe", card.thresholds[0].false_alarms, bigrams["threshold"]))
     vllm = _figures(examples, [peers.vllm_alarm(example.reply_ids) for example in examples])
     rows.append(
         {"name": "vLLM's rule", "threshold_from": "rule", "aimed_at": None, "threshold": None, **vllm}
