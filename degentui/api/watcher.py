@@ -45,7 +45,7 @@ def watch(
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise UserError("That is not a fast tokenizer. Load one with AutoTokenizer.")
     name = model.name_or_path or type(model).__name__
-    described = describe(model, tokenizer, name, getattr(model.config, "_commit_hash", None))
+    described = describe(model, tokenizer, name, revision=None)
     found = load_probe(probe) if probe else probe_at_hand(described, _log_notices)
     return Watcher(with_probe(described, found, _log_notices, fit))
 

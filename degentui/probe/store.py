@@ -65,8 +65,10 @@ def save_choices(chosen: list[Choice]) -> None:
 
 
 def fitted_place(model: Model) -> Path:
-    """The revision counts too, since the same weights may come with another template or tokenizer."""
-    return fitted_folder() / "-".join(filter(None, [model.fingerprint, (model.revision or "")[:12]]))
+    """A known revision counts too, since the same weights may come with another template or tokenizer."""
+    if model.revision:
+        return fitted_folder() / f"{model.fingerprint}-{model.revision[:12]}"
+    return min(fitted_folder().glob(f"{model.fingerprint}*"), default=fitted_folder() / model.fingerprint)
 
 
 def keep_fitted(probe: Probe, model: Model) -> None:

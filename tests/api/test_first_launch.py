@@ -56,6 +56,7 @@ def test_other_weights_or_another_revision_get_their_own(tmp_path, tiny_folder, 
     revisions = [shutil.copytree(tiny_folder, tmp_path / "snapshots" / name) for name in "ab"]
     for model in (*revisions, tiny.save_model(tmp_path / "other", seed=1)):
         assert "Fitted a probe" in ask(model=model)[1]
+    assert ask()[1] == ""  # the same weights, with no revision
 
 
 def test_the_order_is_named_then_own_then_shipped_then_fitted(tiny_model, tmp_path, capsys, monkeypatch, ask):

@@ -35,6 +35,10 @@ def test_eval_keeps_to_the_test_split_and_to_prompts_that_the_fit_never_saw(corp
     assert [each["tokens"] for each in report["gauge"]["by_source"].values()] == [1206, 603]
     delays = {each["name"]: each["delay"]["median"] for each in report["detectors"]}
     assert (delays["vLLM's rule"], delays["reply length"], "trailing entropy" in delays) == (14, 292, True)
+    fixed = {
+        each["name"]: each["threshold"] for each in report["detectors"] if each["threshold_from"] == "probe"
+    }
+    assert fixed["trailing bigram repetition"] == card.figures["trailing_bigrams"]["threshold"]
     _, out, err = call(capsys, *evaluate, "--split", "all")
     assert "Left out 18 rows" in err
     assert ("longest copied run at 1%" in out, "\x1b" in out) == (True, False)

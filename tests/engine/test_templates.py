@@ -124,3 +124,10 @@ def test_a_base_model_continues_the_text(tmp_path):
         reply = engine.run(Ask(prompt))
         assert reply.token_ids == expected.tolist()
         so_far += prompt + reply.text
+
+
+def test_scores_do_not_depend_on_the_size_of_the_residual_stream(apertus):
+    """Apertus's deep states are over 100 times Llama's, and their squares overflow 16 bits."""
+    hidden = torch.randn(5, 64).bfloat16()
+    small, huge = (apertus.probe.heads(hidden * scale) for scale in (1, 2**20))
+    torch.testing.assert_close(huge, small, atol=1e-4, rtol=0)
