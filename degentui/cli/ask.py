@@ -12,10 +12,10 @@ from degentui.corpus.rows import FieldMapping, Row, read_rows
 from degentui.errors import UserError
 from degentui.records import events
 from degentui.records.commands import Ask, Halt
-from degentui.records.conversation import Reply
 from degentui.records.describe import describe_alarm, describe_finish
 from degentui.records.generation import Record, to_record, unanswered_record
 from degentui.records.printable import printable
+from degentui.records.reply import Reply
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice, SamplingChoice
 
 if TYPE_CHECKING:
@@ -31,8 +31,10 @@ def ask(
     prompt_field: source.PromptField = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one generation record a line.")] = False,
     on_loop: Annotated[
-        Literal["watch", "stop"], typer.Option(help="At an alarm, only report it, or end the reply.")
+        Literal["watch", "stop", "fix"],
+        typer.Option(help="At an alarm, only report it, end the reply, or rewind and go on."),
     ] = "watch",
+    steer: options.Steer = 0,
     system: options.System = None,
     model: options.Model = LAPTOP_MODEL,
     probe: options.Probe = None,
@@ -57,8 +59,8 @@ def ask(
     sampling, failures = SamplingChoice(temperature, top_p, max_tokens, seed, thinking), 0
     for row in rows:
         earlier = row.record.chat_after(preamble)[:-1]
-        show = events.ignore if as_json else _print_token
-        engine = Engine(watched, sampling, on_loop=on_loop, preamble=earlier, emit=show)
+        show = events.ignore if as_json or on_loop == "fix" else _print_token  # a pipe cannot rewind
+        engine = Engine(watched, sampling, on_loop=on_loop, steer=steer, preamble=earlier, emit=show)
         try:
             failures += _answer(engine, row, as_json).finish == "error"
         except UserError as error:  # the rows after it still get their answers
@@ -88,14 +90,17 @@ def _print_token(event: events.Event | events.Status) -> None:
 
 
 def _answer(engine: "Engine", row: Row, as_json: bool) -> Reply:
+    conversation = engine.conversation
     try:
         reply = engine.run(Ask(row.record.chat[-1].content))
     finally:  # on Ctrl+C too, so that what was written comes out
         engine.handle(Halt())
-        if engine.conversation.last:
-            print(json.dumps(to_record(engine.conversation, row.fields)) if as_json else "", flush=True)
-    for alarm in reply.alarms:
-        tell(f"{row.place}: {describe_alarm(reply, alarm)}")
-    if reply.finish != "eos" and (reply.error or not as_json):
+        if last := conversation.last:
+            unprinted = printable(last.text) if conversation.on_loop == "fix" else ""
+            print(json.dumps(to_record(conversation, row.fields)) if as_json else unprinted, flush=True)
+    for attempt in conversation.branches:
+        for alarm in (each for each in attempt.alarms if each.branch == attempt.branch):
+            tell(f"{row.place}: {describe_alarm(attempt, alarm)}")
+    if reply.remedy or (reply.finish != "eos" and (reply.error or not as_json)):
         tell(f"{row.place}: {describe_finish(reply)}")
     return reply

@@ -30,8 +30,12 @@ def chat(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on a saved chat.")] = False,
     on_loop: Annotated[
-        OnLoop, typer.Option(help="At an alarm, wait for your choice, only show it, or end the reply.")
+        OnLoop,
+        typer.Option(
+            help="At an alarm, wait for your choice, only show it, end the reply, or rewind and go on."
+        ),
     ] = "pause",
+    steer: options.Steer = 0,
     system: options.System = None,
     theme: options.Theme = "dark",
     model: Annotated[
@@ -60,7 +64,7 @@ def chat(
         options.system_messages(system),
     )
 
-    app, engine = build_chat(choice, probe, sampling, on_loop, preamble, history, theme, fit)
+    app, engine = build_chat(choice, probe, sampling, on_loop, preamble, history, theme, fit, steer)
     app.run()
     engine.stop(QUIT_PATIENCE)
     _say_goodbye(app, engine)
@@ -77,6 +81,7 @@ def build_chat(
     history: Sequence[Event] = (),
     theme: str = "dark",
     fit: bool = True,
+    steer: float = 0,
 ) -> tuple["ChatApp", EngineThread]:
     from degentui.tui.chat import ChatApp
     from degentui.tui.theme import load_theme
@@ -92,7 +97,9 @@ def build_chat(
             emit(Notice(f"{error} Going on without it."))
             named, may_fit = None, False
         watched = load_watched(choice, named, emit, fit=may_fit, skip=engine.skipping.is_set)
-        return Engine(watched, sampling, on_loop=on_loop, preamble=preamble, history=history, emit=emit)
+        return Engine(
+            watched, sampling, on_loop=on_loop, steer=steer, preamble=preamble, history=history, emit=emit
+        )
 
     engine = EngineThread(open_engine, SessionWriter(history))
     return ChatApp(engine, choice.name, load_theme(theme), history), engine

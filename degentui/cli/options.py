@@ -54,6 +54,15 @@ Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 System = Annotated[str | None, typer.Option(help="The system prompt.")]
 Theme = Annotated[str, typer.Option(help="dark, light, or a theme's TOML file.")]
+Steer = Annotated[
+    float,
+    typer.Option(
+        min=0,
+        max=1,
+        callback=not_nan,
+        help="After a rewind from a loop, push the probed block's states this far from the loop's direction.",
+    ),
+]
 Temperature = Annotated[
     float | None,
     typer.Option(

@@ -1,6 +1,6 @@
 """Sampling many replies at once, with no probe."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -24,11 +24,13 @@ class Draft:
     sampling: Sampling
     reply_ids: list[int] = field(default_factory=list)
     finish: Finish | None = None
+    logprobs: list[float] = field(default_factory=list)  # of the tokens that were sampled here
+    adjust: Callable[[Tensor, list[int]], Tensor] | None = None  # the logits, given the reply so far
 
 
 def write_batch(model: Model, drafts: Sequence[Draft]) -> Iterator[list[Draft]]:
     """Adds a token to each draft, again and again. Yields those that each step finished."""
-    batch = _Batch(model, [draft.prompt_ids for draft in drafts])
+    batch = _Batch(model, [draft.prompt_ids + draft.reply_ids for draft in drafts])
     while True:
         active = [(draft, row) for draft, row in zip(drafts, batch.logits, strict=True) if not draft.finish]
         for draft, logits in active:
@@ -44,10 +46,12 @@ def write_batch(model: Model, drafts: Sequence[Draft]) -> Iterator[list[Draft]]:
 
 
 def _extend(model: Model, draft: Draft, logits: Tensor) -> None:
-    log_probabilities(logits)
-    sampling, reply = draft.sampling, draft.reply_ids
+    logprobs, sampling, reply = log_probabilities(logits), draft.sampling, draft.reply_ids
+    if draft.adjust:
+        logits = draft.adjust(logits, reply)
     draw = random_draw(sampling.seed, 0, len(reply))
     reply.append(choose_token(logits, sampling, draw, draft.prompt_ids + reply))
+    draft.logprobs.append(float(logprobs[reply[-1]]))
     draft.finish = finish_of(model, len(draft.prompt_ids), reply, sampling.max_tokens)
 
 

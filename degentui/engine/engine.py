@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
-from degentui.engine.recovery import departure
+from degentui.engine import recovery
 from degentui.engine.watched import Watched
 from degentui.engine.writer import Writer
 from degentui.errors import UserError, first_line
 from degentui.model.placement import is_out_of_memory
-from degentui.model.text import encode_chat, own_sampling
+from degentui.model.text import encode_chat, encode_reply, own_sampling
 from degentui.records import commands, events
-from degentui.records.conversation import Conversation, Reply
-from degentui.records.events import Emit, Event, Message, Status, ignore
+from degentui.records.conversation import Conversation
+from degentui.records.events import Emit, Event, Message, Rewound, Status, ignore
+from degentui.records.reply import Reply
 from degentui.records.settings import DEFAULT_TEMPERATURE, MAX_TEMPERATURE, OnLoop, Sampling, SamplingChoice
 
 TEMPERATURE_STEP = 0.3
@@ -29,14 +30,15 @@ class Engine:
         sampling: SamplingChoice,
         *,
         on_loop: OnLoop = "watch",
+        steer: float = 0,
         preamble: Sequence[Message] = (),
         history: Sequence[Event] = (),
         emit: Emit = ignore,
     ) -> None:
         """With a `history`, it carries that chat on, in its own settings unless `sampling` names others."""
         self._watched, self._model, self._listener = watched, watched.model, emit
-        self._chosen, self._preamble = sampling, tuple(preamble)
-        self._writer = Writer(watched, on_loop, lambda: self.conversation.sampling, self._emit)
+        self._chosen, self._on_loop, self._preamble = sampling, on_loop, tuple(preamble)
+        self._writer = Writer(watched, lambda: self.conversation, self._emit, steer)
         self._writing: Iterator[None] | None = None
         self._open(history)
 
@@ -52,6 +54,8 @@ class Engine:
             next(self._writing)
         except StopIteration:
             self._writing = None
+            if reply.finish == "loop" and self.conversation.on_loop == "fix" and not recovery.is_spent(reply):
+                self._resample(reply)
         except (RuntimeError, FloatingPointError, MemoryError) as error:  # the chat outlives the reply
             self._writing = None
             reason = OUT_OF_MEMORY if is_out_of_memory(error) else first_line(error)
@@ -66,7 +70,7 @@ class Engine:
         return self.conversation.last
 
     def handle(self, command: commands.Command) -> None:
-        """Raises UserError for a prompt that cannot be answered, and then changes nothing."""
+        """Raises UserError for a command that cannot be carried out, and then changes nothing."""
         reply, temperature = self.conversation.last, self.conversation.sampling.temperature
         match command:
             case commands.NewChat():
@@ -77,6 +81,8 @@ class Engine:
                 self._ask(command)
             case commands.Halt():
                 self._halt()
+            case commands.Tune():
+                self._tune(command)
             case commands.Cooler():
                 self._set_temperature(temperature - TEMPERATURE_STEP)
             case commands.Hotter():
@@ -86,10 +92,32 @@ class Engine:
                     self._carry_on(reply, ring_again=True)
             case commands.CarryOn() if reply and reply.can_continue:
                 self._carry_on(reply)
-            case commands.Resample() if reply:
+            case commands.OnTurn() if reply:
+                self._change(self._turn(command.turn), command)
+
+    def _change(self, reply: Reply, command: commands.OnTurn) -> None:
+        match command:
+            case commands.Resample():
                 self._resample(reply)
-            case commands.Rewind() if reply:
-                self._rewind(reply, command.keep)
+            case commands.Regenerate():
+                self._rewind(Rewound(reply.branch, 0, warmth=DEFAULT_TEMPERATURE))
+            case commands.Diverge(index=index):
+                avoid = tuple(reply.token_ids[index : index + 1])
+                self._rewind(Rewound(reply.branch, index, avoid, DEFAULT_TEMPERATURE))
+            case commands.Rewind():
+                self._rewind(Rewound(reply.branch, command.keep), command.then)
+            case commands.Edit():
+                ids = encode_reply(self._model, command.text)
+                pairs = enumerate(zip(ids, reply.token_ids, strict=False))
+                keep = next(
+                    (at for at, (new, old) in pairs if new != old), min(len(ids), len(reply.token_ids))
+                )
+                self._rewind(Rewound(reply.branch, keep), ids[keep:])
+            case commands.Switch():
+                attempts = self.conversation.attempts(reply)
+                self._switch(reply, attempts[(attempts.index(reply) + command.step) % len(attempts)])
+            case commands.Undo():
+                self._switch(reply, reply.replaced or reply)
 
     def _emit(self, event: Event | Status) -> None:
         if isinstance(event, Event):
@@ -102,25 +130,34 @@ class Engine:
         preamble = self._preamble
         if self.conversation.opened:
             sampling, preamble = self.conversation.sampling, preamble or self.conversation.opened.preamble
-        sampling, device = self._chosen.over(sampling), str(self._model.network.device)
-        self._emit(
-            events.Opened(self._watched.scored_by, sampling, device, self._model.context_size, preamble)
-        )
+        about_model = str(self._model.network.device), self._model.context_size
+        sampling = self._chosen.over(sampling)
+        self._emit(events.Opened(self._watched.scored_by, sampling, *about_model, preamble, self._on_loop))
+
+    def _turn(self, turn: int) -> Reply:
+        if not -len(self.conversation.turns) <= turn < len(self.conversation.turns):
+            raise UserError(f"The chat has no turn {turn}.")
+        return self.conversation.turns[turn]
 
     def _ask(self, ask: commands.Ask) -> None:
-        messages = self.conversation.messages(ask.prompt, after_turns=len(self.conversation.turns))
+        turns = self.conversation.turns
+        turn = None if ask.turn is None else turns.index(self._turn(ask.turn))
+        messages = self.conversation.messages(ask.prompt, after_turns=len(turns) if turn is None else turn)
         sampling = ask.sampling.over(self.conversation.sampling)
         size = len(encode_chat(self._model, messages, sampling))
+        self._check_room("prompt", size)
+        self._halt()
+        self._set_sampling(sampling)
+        self._emit(events.Asked(ask.prompt, size, turn))
+        self._write()
+
+    def _check_room(self, what: str, size: int) -> None:
         if size >= self._model.context_size:
             earlier = ", or start a new chat" if self.conversation.turns else ""
             raise UserError(
-                f"The prompt is too long: the chat comes to {size:,} tokens, and the model's context "
+                f"The {what} is too long: the chat comes to {size:,} tokens, and the model's context "
                 f"holds {self._model.context_size:,}. Shorten it{earlier}."
             )
-        self._halt()
-        self._tune(sampling)
-        self._emit(events.Asked(ask.prompt, size))
-        self._write()
 
     def _halt(self) -> None:
         self._writing = None
@@ -132,31 +169,45 @@ class Engine:
         self._write(ring_again=ring_again)
 
     def _resample(self, reply: Reply) -> None:
-        start = departure(reply)
-        # Sampled coldly, or allowed to start the repeat again, the model mostly writes the same loop.
-        self._set_temperature(max(self.conversation.sampling.temperature, DEFAULT_TEMPERATURE))
-        self._rewind(reply, start or 0, avoid=None if start is None else reply.token_ids[start])
+        self._rewind(recovery.way_out(reply) or Rewound(reply.branch, 0, warmth=DEFAULT_TEMPERATURE))
 
-    def _rewind(self, reply: Reply, keep: int, avoid: int | None = None) -> None:
-        if not 0 <= keep <= len(reply.token_ids):
-            raise UserError(f"Cannot rewind to token {keep}: the reply has {len(reply.token_ids)}.")
+    def _rewind(self, rewind: Rewound, given: Sequence[int] = ()) -> None:
+        reply = self.conversation.branches[rewind.branch]
+        if not 0 <= rewind.keep <= len(reply.token_ids):
+            raise UserError(f"Cannot rewind to token {rewind.keep}: the reply has {len(reply.token_ids)}.")
+        if given:
+            self._check_room("reply", reply.prompt_tokens + rewind.keep + len(given) - 1)
         self._halt()
-        self._emit(events.Rewound(reply.branch, keep))
-        self._write(avoid)
+        self._emit(rewind)
+        self._write(given)
+        if given:  # now, or a halt that is already waiting would lose them
+            self.step()
 
-    def _write(self, avoid: int | None = None, ring_again: bool = False) -> None:
+    def _switch(self, reply: Reply, other: Reply) -> None:
+        if other is not reply:
+            self._halt()
+            self._emit(events.Switched(other.branch))
+
+    def _write(self, given: Sequence[int] = (), ring_again: bool = False) -> None:
         reply, allowance = self.conversation.turns[-1], self.conversation.sampling.max_tokens
-        prompt = self._watched.prompt(
-            self.conversation.messages(reply.prompt, after_turns=-1), reply.sampling
-        )
+        chat = self.conversation.messages(reply.prompt, after_turns=-1)
         # Going on from the token limit grants the allowance once more.
-        limit = (len(reply.token_ids) // allowance + 1) * allowance
-        self._writing = self._writer.write(reply, prompt, limit, avoid, ring_again)
+        limit = ((len(reply.token_ids) + len(given)) // allowance + 1) * allowance
+        self._writing = self._writer.write(
+            reply, self._watched.prompt(chat, reply.sampling), limit, given, ring_again
+        )
+
+    def _tune(self, tune: commands.Tune) -> None:
+        conversation = self.conversation
+        self._set_sampling(tune.sampling.over(conversation.sampling))
+        guard = tune.on_loop or conversation.on_loop, tune.threshold or conversation.threshold
+        if guard != (conversation.on_loop, conversation.threshold):
+            self._emit(events.Guarded(*guard))
 
     def _set_temperature(self, temperature: float) -> None:
         bounded = round(min(max(temperature, 0.0), MAX_TEMPERATURE), 6)
-        self._tune(structs.replace(self.conversation.sampling, temperature=bounded))
+        self._set_sampling(structs.replace(self.conversation.sampling, temperature=bounded))
 
-    def _tune(self, sampling: Sampling) -> None:
+    def _set_sampling(self, sampling: Sampling) -> None:
         if sampling != self.conversation.sampling:
             self._emit(events.Tuned(sampling))

@@ -37,5 +37,5 @@ def score_reply(
         **({"scores": [reading.score for reading in read.readings]} if watched.probe else {}),
         "risks": risks,
         "alarm_at": alarm_at,
-        "loop_start": None if alarm_at is None else locate(ids[: alarm_at + 1]).start,
+        "loop_start": None if alarm_at is None else locate(ids[: alarm_at + 1], texts[: alarm_at + 1]).start,
     }

@@ -8,16 +8,18 @@ from torch import Tensor
 
 from degentui.engine.compiled_step import CompiledStep, checked_step
 from degentui.engine.hidden_states import read_reply
+from degentui.errors import UserError
 from degentui.model.context import Context
 from degentui.model.loading import Model, ready_for
 from degentui.model.static_context import can_be_static
 from degentui.model.text import encode_chat
 from degentui.model.twin import twin
 from degentui.probe.adapter import with_adapter
-from degentui.probe.heads import NO_READING, Reading
+from degentui.probe.heads import NO_READING, Heads, Reading
 from degentui.probe.hook import reading_block
 from degentui.probe.matching import check_fit
 from degentui.probe.probe import Probe
+from degentui.probe.steering import loop_direction
 from degentui.records.events import Emit, Message, ScoredBy, ignore
 from degentui.records.settings import Sampling, Use
 from degentui.repetition.alarm import AlarmRule
@@ -70,6 +72,13 @@ class Watched:
         return ScoredBy(
             model.name, model.revision, probe.name, card.kind, card.block, threshold, probe.origin
         )
+
+    def loop_direction(self) -> Tensor:
+        if not self.probe or self.twin or not isinstance(self.probe.heads, Heads):
+            raise UserError(
+                "--steer needs a frozen probe of degentui's own, which reads the model's own states."
+            )
+        return loop_direction(self.probe.heads)
 
     def prompt(self, chat: Sequence[Message], sampling: Sampling | None = None) -> Prompt:
         """PREWARN's thresholds were set for one user turn, with no BOS token, so that is what it reads."""

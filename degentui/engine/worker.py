@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from degentui.errors import UserError, first_line
-from degentui.records.commands import Ask, Command, Halt
+from degentui.records.commands import Ask, Command, Edit, Halt
 from degentui.records.events import Asked, Cleared, Emit, Event, Failed, Notice, Progress, Refused, Status
 from degentui.records.session import SessionWriter
 
@@ -66,9 +66,7 @@ class EngineThread:
             try:
                 engine.handle(command)
             except UserError as error:
-                self._emit(
-                    Refused(command.prompt, str(error)) if isinstance(command, Ask) else Notice(str(error))
-                )
+                self._emit(Refused(str(error)) if isinstance(command, Ask | Edit) else Notice(str(error)))
 
     def _emit(self, event: Event | Status) -> None:
         if isinstance(event, Event):

@@ -1,7 +1,7 @@
 """Choosing the next token."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -21,6 +21,13 @@ def log_probabilities(logits: Tensor) -> Tensor:
     if logprobs[0].isnan():  # one NaN or infinity spoils them all
         raise FloatingPointError("the model's output is not a number; try --dtype float32")
     return logprobs
+
+
+def lowered(logits: Tensor, amounts: Mapping[int, float]) -> Tensor:
+    if not amounts:
+        return logits
+    ids = torch.tensor(list(amounts), device=logits.device)
+    return logits.index_add(0, ids, logits.new_tensor(list(amounts.values())), alpha=-1)
 
 
 def choose_token(logits: Tensor, sampling: Sampling, draw: float, earlier_ids: Sequence[int] = ()) -> int:

@@ -15,6 +15,7 @@ from degentui.model.thinking import mark_texts, without_thinking
 from degentui.records.events import Message
 from degentui.records.settings import Sampling, SamplingChoice
 
+RECENT = 16
 TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
@@ -49,6 +50,16 @@ def encode_chat(model: Model, messages: Sequence[Message], sampling: Sampling | 
     return list(encoded["input_ids"])
 
 
+def encode_reply(model: Model, text: str) -> list[int]:
+    """Text that a user wrote for the model. Special tokens in it stay text, but for the marks of thinking."""
+    marks = {mark: token_id for token_id, mark in mark_texts(model.tokenizer.backend_tokenizer).items()}
+    ids: list[int] = []
+    for piece in re.split(f"({'|'.join(map(re.escape, marks))})", text) if marks else [text]:
+        plain = model.tokenizer.encode(piece, add_special_tokens=False, split_special_tokens=True)
+        ids += [marks[piece]] if piece in marks else plain
+    return ids
+
+
 def _template(model: Model) -> str:
     return str(model.tokenizer.get_chat_template()) if model.tokenizer.chat_template else ""
 
@@ -60,9 +71,23 @@ class Detokenizer:
         self._tokenizer, self._stop_ids = model.tokenizer.backend_tokenizer, model.stop_ids
         self._stream = DecodeStream(skip_special_tokens=True)
         self._marks = mark_texts(self._tokenizer)
+        self._names: dict[int, str] = {}
         # Seeding the stream instead would repeat the whole text if it ended in mid-character.
         for token_id in reply_so_far:
             self.add(token_id)
+
+    @classmethod
+    def after(cls, model: Model, ids: Sequence[int], texts: Sequence[str]) -> "Detokenizer":
+        """For a reply whose tokens' `texts` are known. Only its last few bear on the next."""
+        start = next((at for at in range(len(ids) - RECENT, 0, -1) if texts[at - 1]), 0)
+        return cls(model, ids[start:])
+
+    def name(self, token_id: int) -> str:
+        """How a token that was not chosen would read, near enough."""
+        if token_id not in self._names:  # alone, some tokenizers would drop its leading space
+            anchor, both = (self._tokenizer.decode(ids, False) for ids in ([token_id], [token_id] * 2))
+            self._names[token_id] = both[len(anchor) :]
+        return self._names[token_id]
 
     def add(self, token_id: int) -> str:
         if token_id in self._stop_ids:

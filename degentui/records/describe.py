@@ -1,10 +1,10 @@
 """A reply's alarms and ending, in words for the screen and for stderr."""
 
-from degentui.records.conversation import Reply
 from degentui.records.events import Alarmed
 from degentui.records.printable import one_line
+from degentui.records.reply import Reply
 
-CAUSES = {"probe": "the probe", "text": "the text rule"}
+CAUSES = {"probe": "the probe", "text": "the text rule", "limit": "the token limit"}
 FINISHES = {
     "eos": "finished",
     "length": "cut off at the token limit",
@@ -17,7 +17,11 @@ FINISHES = {
 
 def describe_finish(reply: Reply) -> str:
     assert reply.finish
-    return FINISHES[reply.finish] + (f": {one_line(reply.error)}" if reply.error else "")
+    ending = FINISHES[reply.finish] + (f": {one_line(reply.error)}" if reply.error else "")
+    if not reply.remedy or reply.error:
+        return ending
+    rewinds = "1 rewind" if reply.remedy == 1 else f"{reply.remedy} rewinds"
+    return f"{ending}, {'which came back after' if reply.finish == 'loop' else 'after'} {rewinds}"
 
 
 def describe_alarm(reply: Reply, alarm: Alarmed) -> str:

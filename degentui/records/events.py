@@ -1,14 +1,14 @@
 """What happens in a chat. A live engine and a saved file are two sources of the same events."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from degentui.records.settings import Sampling
+from degentui.records.settings import OnLoop, Sampling
 
 Finish = Literal["eos", "length", "context", "halted", "loop", "error"]
-Cause = Literal["probe", "text"]
+Cause = Literal["probe", "text", "limit"]
 Count = Annotated[int, Meta(ge=0)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Level = Annotated[float, Meta(ge=0)]  # a threshold; some of the authors' lie above 1
@@ -35,6 +35,12 @@ class Loop(Struct, frozen=True):
     period: Count = 0  # 0 when no repeat shows in the text yet
 
 
+class Alternative(NamedTuple):
+    token_id: Count
+    text: str
+    logprob: float
+
+
 class Tagged(Struct, frozen=True, tag_field="event", tag=str.lower):
     pass
 
@@ -45,10 +51,16 @@ class Opened(Tagged, frozen=True):
     device: str = ""
     context_size: Count = 0
     preamble: tuple[Message, ...] = ()  # the system prompt, and any turns from before this chat
+    on_loop: OnLoop = "watch"
 
 
 class Tuned(Tagged, frozen=True):
     sampling: Sampling
+
+
+class Guarded(Tagged, frozen=True):
+    on_loop: OnLoop
+    threshold: Level
 
 
 class Asked(Tagged, frozen=True):
@@ -56,6 +68,7 @@ class Asked(Tagged, frozen=True):
 
     prompt: str
     prompt_tokens: Count
+    turn: Count | None = None  # an earlier turn that it replaces, with all those after
 
 
 class Rewound(Tagged, frozen=True):
@@ -63,6 +76,15 @@ class Rewound(Tagged, frozen=True):
 
     branch: Count
     keep: Count
+    avoid: tuple[Count, ...] = ()  # tokens that may not come next
+    warmth: float = 0  # the lowest temperature for this attempt
+    remedy: Count = 0  # out of a loop: 1 for the first such rewind in a row, and so on
+
+
+class Switched(Tagged, frozen=True):
+    """Shows that branch, with the turns before it and those that last followed it."""
+
+    branch: Count
 
 
 class Sampled(Tagged, frozen=True):
@@ -72,6 +94,8 @@ class Sampled(Tagged, frozen=True):
     text: str
     logprob: float
     seconds: float  # since the token before, or since the reply started or went on
+    alternatives: tuple[Alternative, ...] = ()  # the likeliest tokens for this place
+    by_user: bool = False  # picked or typed, not sampled
 
 
 class Scored(Tagged, frozen=True):
@@ -104,7 +128,8 @@ class Finished(Tagged, frozen=True):
     error: str = ""
 
 
-Event = Opened | Tuned | Asked | Rewound | Sampled | Scored | Alarmed | Paused | Continued | Finished
+Setting = Opened | Tuned | Guarded
+Event = Setting | Asked | Rewound | Switched | Sampled | Scored | Alarmed | Paused | Continued | Finished
 
 
 class Progress(Struct, frozen=True):
@@ -121,9 +146,8 @@ class Notice(Struct, frozen=True):
 
 
 class Refused(Struct, frozen=True):
-    """A prompt was not taken, and goes back to the user."""
+    """A prompt or an edit was not taken, and goes back to the user."""
 
-    prompt: str
     reason: str
 
 

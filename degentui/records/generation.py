@@ -97,7 +97,7 @@ def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]
         "token_ids": reply.token_ids,
         "finish": reply.finish,
         **({"error": reply.error} if reply.error else {}),
-        "scored_by": opened.scored_by,
+        "scored_by": msgspec.structs.replace(opened.scored_by, threshold=conversation.threshold),
         "tokens": reply.tokens,
         "logprobs": reply.logprobs,
         **({"scores": reply.scores} if opened.scored_by.probe else {}),

@@ -12,7 +12,7 @@ import msgspec
 from degentui.errors import UserError
 from degentui.folders import sessions_folder
 from degentui.records.conversation import Conversation
-from degentui.records.events import Event, Finished, Opened, Tuned
+from degentui.records.events import Event, Finished, Setting
 from degentui.records.jsonl import blaming, numbered_lines
 
 VERSION = 1
@@ -42,7 +42,7 @@ class SessionWriter:
         """Raises OSError if the disk refuses. What it refused goes out with the next event."""
         self._unwritten += msgspec.json.encode(event) + b"\n"
         if self._descriptor is None:
-            if isinstance(event, Opened | Tuned):
+            if isinstance(event, Setting):
                 return
             self._descriptor = self._create()
         while self._unwritten:

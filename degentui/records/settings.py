@@ -11,7 +11,7 @@ MAX_TEMPERATURE = 5.0
 
 Dtype = Literal["auto", "bfloat16", "float32"]
 Use = Literal["chat", "bulk"]  # a token at a time, or many at once
-OnLoop = Literal["pause", "watch", "stop"]
+OnLoop = Literal["pause", "watch", "stop", "fix"]
 
 
 class ModelChoice(Struct, frozen=True):

@@ -81,6 +81,6 @@ def first_alarm(risks: Iterable[float], threshold: float) -> int | None:
     return next((index for index, risk in enumerate(risks) if risk >= threshold), None)
 
 
-def locate(ids: Sequence[int]) -> Loop:
+def locate(ids: Sequence[int], texts: Sequence[str]) -> Loop:
     """Where the text shows no repeat yet, the loop starts with the tokens that raised the alarm."""
-    return find_loop(ids) or Loop(max(len(ids) - MEMORY, 0))
+    return find_loop(ids, texts) or Loop(max(len(ids) - MEMORY, 0))

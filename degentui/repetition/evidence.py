@@ -4,15 +4,14 @@ Nothing here looks ahead, or counts the reply's length.
 """
 
 import math
-import re
 from collections.abc import Iterable, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from degentui.repetition.copying import BigramWindow, Copy, Copying
+from degentui.repetition.loops import shape_of
 from degentui.repetition.requests import Request
 
 SPANS = (8, 32, 128)  # of the moving averages, in tokens
@@ -21,7 +20,6 @@ AVERAGED = 4 + len(RUNS)  # both heads, exact and loose bigrams, and the runs
 PROBE_FEATURES = 2 * len(SPANS)  # they come first
 FEATURES = AVERAGED * len(SPANS) + 2 * len(Copy._fields) + 3
 SURE_COPIES = 4
-DIGITS = re.compile(r"\d+")
 
 Token = tuple[int, str, float | None, float]  # its id, its text, the gauge's score, the alarm head's signal
 
@@ -60,7 +58,7 @@ class Evidence:
         # Blind to case, spacing and which digit, so that counting and drifting loops repeat too.
         self._loose, self._loose_bigrams = Copying(mismatch_cost=2), BigramWindow()
         self._shapes: dict[str, int] = {}
-        self._unused_ids = count(-2, -1)
+        self._unused_id = -1
         self._averages, self._rates = np.zeros((AVERAGED, len(SPANS))), 2 / (np.array(SPANS) + 1)
 
     def add(self, tokens: Iterable[Token]) -> Clues:
@@ -69,10 +67,10 @@ class Evidence:
         return Clues(table[:, :FEATURES], table[:, FEATURES - 1], cycle, asked_for > 0, signal)
 
     def _add(self, token_id: int, text: str, score: float | None, signal: float) -> list[float]:
-        shape = self._shapes.setdefault(DIGITS.sub("0", text.strip().casefold()), len(self._shapes))
+        shape = self._shapes.setdefault(shape_of(text), len(self._shapes))
         exact, loose = self._exact.add(token_id), self._loose.add(shape)
         if asked_for := self._request.covers(text, exact, loose):  # a trace of it would ring just after it
-            token_id = shape = next(self._unused_ids)
+            token_id = shape = self._unused_id = self._unused_id - 1
         heads = [0, 0] if asked_for else [signal, score or 0]
         now = [*heads, self._bigrams.add(token_id), self._loose_bigrams.add(shape)]
         now += [exact.run >= run and not asked_for for run in RUNS]

@@ -1,14 +1,26 @@
 """Finding the repeat that a reply ends in."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from degentui.records.events import Loop
 
 MAX_PERIOD = 1000
 MISMATCH_COST = 2
 MIN_EVIDENCE = 8
+PHRASE = 5  # tokens
+LOOSER_MARGIN = 1.5
+DIGITS = re.compile(r"\d+")
+
+
+class _Found(NamedTuple):
+    start: int
+    period: int
+    evidence: float  # about how many tokens it explains
 
 
 def exact_cycle_period(ids: Sequence[int], copies: int, min_tokens: int) -> int | None:
@@ -36,16 +48,66 @@ def exact_loop(ids: Sequence[int], period: int) -> Loop:
     return Loop(start, period)
 
 
-def find_loop(ids: Sequence[int]) -> Loop | None:
-    """The stretch at the end that best copies the text one period before it.
+def find_loop(ids: Sequence[int], texts: Sequence[str] = ()) -> Loop | None:
+    """The stretch at the end that repeats what came before it. Half of a second copy is enough.
 
-    A few tokens may differ, so that a numbered list of the same item counts, as does half of a second copy.
+    With the tokens' `texts` it also finds loops that count, drift in case, or grow at each turn.
     """
+    found = _periodic(ids)
+    if texts:
+        places, shapes = _shapes(texts)
+        for search in (_periodic, _recombined):  # each is looser than the last, so it must explain much more
+            if loose := search(shapes):
+                start, before = places[loose.start], places[loose.start - loose.period]
+                evidence = loose.evidence * (len(ids) - start) / (len(shapes) - loose.start)
+                if not found or evidence > LOOSER_MARGIN * found.evidence:
+                    found = _Found(start, start - before, evidence)
+    return Loop(found.start, found.period) if found else None
+
+
+def _periodic(ids: Sequence[int]) -> _Found | None:
+    """The best copy of the text one period before. A few tokens may differ, as in a numbered list."""
     backwards = np.array(ids[::-1])
     best, best_evidence = None, MIN_EVIDENCE - 1
     for period in range(1, min(len(ids), MAX_PERIOD + 1)):
-        evidence = np.where(backwards[:-period] == backwards[period:], 1, -MISMATCH_COST).cumsum()
-        reach = int(evidence.argmax())
-        if evidence[reach] > best_evidence:
-            best, best_evidence = Loop(len(ids) - 1 - reach, period), evidence[reach]
+        reach, evidence = _best_reach(backwards[:-period] == backwards[period:])
+        if evidence > best_evidence:
+            best, best_evidence = _Found(len(ids) - 1 - reach, period, evidence), evidence
     return best
+
+
+def _recombined(ids: Sequence[int]) -> _Found | None:
+    """The stretch made of earlier phrases, in any order. Its unit runs from the first one's source."""
+    last_seen: dict[tuple[int, ...], int] = {}
+    distances = np.zeros(len(ids), dtype=int)
+    for at in range(len(ids) - PHRASE + 1):
+        phrase = tuple(ids[at : at + PHRASE])
+        if 0 < (distance := at - last_seen.get(phrase, at)) <= MAX_PERIOD:
+            span = distances[at : at + PHRASE]
+            span[span == 0] = distance
+        last_seen[phrase] = at
+    reach, evidence = _best_reach(distances[::-1] > 0)
+    start = len(ids) - 1 - reach
+    return _Found(start, int(distances[start]), evidence) if evidence >= MIN_EVIDENCE else None
+
+
+def _best_reach(matches: NDArray[np.bool_]) -> tuple[int, int]:
+    evidence = np.where(matches, 1, -MISMATCH_COST).cumsum()
+    return int(evidence.argmax()), int(evidence.max())
+
+
+def _shapes(texts: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The tokens without case or spacing, and any number as one token. With each one's place in `texts`."""
+    places: list[int] = []
+    shapes: list[int] = []
+    known = {"0": 0}
+    for place, text in enumerate(texts):
+        shape = known.setdefault(shape_of(text), len(known))
+        if shape or shapes[-1:] != [0]:
+            places.append(place)
+            shapes.append(shape)
+    return places, shapes
+
+
+def shape_of(text: str) -> str:
+    return DIGITS.sub("0", text.strip().casefold())

@@ -2,9 +2,9 @@
 
 from rich.text import Text
 
-from degentui.records.conversation import Reply
 from degentui.records.describe import CAUSES, describe_unit
 from degentui.records.events import ScoredBy
+from degentui.records.reply import Reply
 from degentui.repetition.label import DEGENERATING
 from degentui.tui import meters
 from degentui.tui.lines import Lines
@@ -67,8 +67,13 @@ class Gauge(Lines):
 
     def _line(self, width: int) -> Text:
         label = Text.styled(f"{NAMES[self._shows][1]} ", self._theme.muted)
-        trace = meters.trace(self._scores, max(width - len(label) - 45, 1), 1, self._theme)
-        parts = [label.append(self._score(width=20)), self._risk(), *trace]
+        [trace] = meters.trace(self._scores, room := max(width - len(label) - 45, 1), 1, self._theme)
+        if self._reply:  # with no line under the trace, the marks go on it
+            marks = meters.trace_marks(self._reply, room, " ", self._theme)
+            trace = Text.assemble(
+                *(marks[at] if mark != " " else trace[at : at + 1] for at, mark in enumerate(marks.plain))
+            )
+        parts = [label.append(self._score(width=20)), self._risk(), trace]
         return Text("  ").join(parts)
 
     def _panel(self, width: int) -> list[Text]:
@@ -80,7 +85,9 @@ class Gauge(Lines):
             self._score(width),
             Text.styled(f"{self._mark:.2g}".rjust(min(mark_column + 2, width)), muted),
             *meters.trace(self._scores, width, TRACE_HEIGHT, self._theme),
-            Text.styled("▔" * width, muted),
+            meters.trace_marks(self._reply, width, "▔", self._theme)
+            if self._reply
+            else Text.styled("▔" * width, muted),
             *([Text.styled("repeated pairs of tokens", muted), Text()] if self._shows == "text" else []),
             self._risk(),
             meters.bar(risk, min(threshold, 1), width, colour, self._theme),

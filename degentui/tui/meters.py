@@ -6,6 +6,7 @@ from statistics import fmean
 
 from rich.text import Text
 
+from degentui.records.reply import Reply
 from degentui.tui.theme import Theme
 
 ACROSS, UPWARD = " ▏▎▍▌▋▊▉█", " ▁▂▃▄▅▆▇█"
@@ -30,9 +31,26 @@ def bar(value: float, mark: float, width: int, colour: str, theme: Theme) -> Tex
 
 def trace(scores: Sequence[float], width: int, height: int, theme: Theme) -> list[Text]:
     """The whole reply from its start. A column is the mean of its tokens."""
-    per_column = max(math.ceil(len(scores) / width), MIN_TOKENS_PER_COLUMN)
+    per_column = _tokens_per_column(len(scores), width)
     means = [fmean(scores[start : start + per_column]) for start in range(0, len(scores), per_column)]
     return [
         Text.assemble(*((_fill(UPWARD, mean * height - floor), theme.level(mean).bar) for mean in means))
         for floor in reversed(range(height))
     ]
+
+
+def trace_marks(reply: Reply, width: int, blank: str, theme: Theme) -> Text:
+    """To go under the trace. Where marks share a column, the later kind shows."""
+    per_column, cells = _tokens_per_column(len(reply.heats), width), [(blank, theme.muted)] * width
+    for mark, colour, tokens in (
+        ("T", theme.text, reply.temperature_changes),
+        ("↶", theme.accent, [rewind.keep for rewind in reply.standing_rewinds]),
+        ("!", theme.alarm, [alarm.index for alarm in reply.alarms]),
+    ):
+        for token in tokens:
+            cells[min(token // per_column, width - 1)] = (mark, f"bold {colour}")
+    return Text.assemble(*cells)
+
+
+def _tokens_per_column(tokens: int, width: int) -> int:
+    return max(math.ceil(tokens / width), MIN_TOKENS_PER_COLUMN)

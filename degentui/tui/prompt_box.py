@@ -24,6 +24,10 @@ class PromptBox(TextArea):
     def get_line(self, line_index: int) -> Text:
         return Text(printable(self.document.get_line(line_index)), end="", no_wrap=True)
 
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        """A digit picks an alternative while the token cursor is open. At other times it is typed."""
+        return not key.isdigit() and super().check_consume_key(key, character)
+
     def give_back(self, text: str) -> None:
         """Returns a prompt that was not sent, in front of whatever has been typed since."""
         self.insert(f"{text}\n" if self.text else text, (0, 0))

@@ -52,8 +52,7 @@ class ReplayApp(WatchApp):
 
     def action_go_to_turn(self, step: int) -> None:
         self._turn = min(max(self._turn + step, 0), len(self._starts) - 1)
-        self._show_whole()
-        self.transcript.show_turn(self._turn)
+        self.transcript.show_turn(self._show_whole())
 
     def action_play(self) -> None:
         self._playing = not self._playing
@@ -80,15 +79,20 @@ class ReplayApp(WatchApp):
     def _end_of_turn(self) -> int:
         """Just past the turn's own last event. Settings after that belong to the next turn."""
         end = [*self._starts, len(self._saved.events)][self._turn + 1]
-        while isinstance(self._saved.events[end - 1], events.Opened | events.Tuned):
+        while isinstance(self._saved.events[end - 1], events.Setting):
             end -= 1
         return end
 
-    def _show_whole(self) -> None:
-        self._playing, self._position, self.conversation = False, None, self._whole
+    def _show_whole(self) -> int:
+        """The finished chat, or the chat as it then stood if this reply was replaced. Returns its turn."""
         is_last = self._turn == len(self._starts) - 1
-        self.show(self._whole if is_last else Conversation(self._saved.events[: self._end_of_turn()]))
+        then = self._whole if is_last else Conversation(self._saved.events[: self._end_of_turn()])
+        turn = len(then.turns) - 1
+        stands = then.turns[turn].branch in (reply.branch for reply in self._whole.turns)
+        self._playing, self._position, self.conversation = False, None, self._whole if stands else then
+        self.show(then)
         self._say("replay")
+        return turn
 
     def _say(self, state: str) -> None:
         cut = " · the file ends in mid-line; this is all that came before" if self._saved.cut_short else ""

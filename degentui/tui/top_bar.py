@@ -2,9 +2,9 @@
 
 from rich.text import Text
 
-from degentui.records.conversation import Reply
 from degentui.records.events import Opened
 from degentui.records.printable import one_line
+from degentui.records.reply import Reply
 from degentui.tui.lines import Lines
 
 SPEED_TOKENS = 48

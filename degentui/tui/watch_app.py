@@ -3,6 +3,7 @@
 import time
 from typing import ClassVar
 
+from msgspec import structs
 from textual.app import App
 from textual.binding import Binding, BindingType
 
@@ -37,14 +38,14 @@ class WatchApp(App[None], inherit_bindings=False):
 
     def show(self, gauged: Conversation, *, streaming: bool = False) -> None:
         """Brings the widgets up to date. The gauge and the top line show the last reply of `gauged`."""
-        self.transcript.show(self.conversation.turns)
+        self.transcript.show(self.conversation)
         reply, now = gauged.last, time.monotonic()
         if streaming and now < self._meters_due:
             return
         self._meters_due = now + METER_SECONDS
         if opened := gauged.opened:
             self.top_bar.show(opened, reply, gauged.sampling.temperature if opened.sampling else None)
-            self.gauge.show(reply, opened.scored_by)
+            self.gauge.show(reply, structs.replace(opened.scored_by, threshold=gauged.threshold))
 
     def action_page(self, direction: int) -> None:
         self.transcript.scroll_relative(y=direction * (self.transcript.size.height - 1), animate=False)

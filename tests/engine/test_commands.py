@@ -88,7 +88,7 @@ def test_resampling_leaves_the_loop_at_its_start_and_keeps_the_old_attempt(tiny_
 def test_resampling_with_no_loop_starts_the_reply_again(tiny_model):
     engine = Engine(Watched(tiny_model), SamplingChoice(temperature=2, max_tokens=20, seed=0))
     first, second = engine.run(Ask("hello")), engine.run(Resample())
-    assert second.rewinds == [0]
+    assert [rewind.keep for rewind in second.rewinds] == [0]
     assert second.token_ids != first.token_ids
 
 

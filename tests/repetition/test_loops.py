@@ -1,3 +1,6 @@
+import re
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,3 +51,29 @@ def test_the_onset_of_an_inexact_runaway_leads_the_rise_in_repetition():
     assert outcome([*FRESH, *[7] * 300, 8], ended_by_itself=False, hit_cap=True) == Outcome(
         "runaway", 542 - 64
     )
+
+
+@pytest.mark.parametrize("period", [1, 2, 37, 500, 1000])
+def test_a_cycle_of_any_period_is_found_early_in_its_second_copy(period):
+    ids = [*range(2000, 2050), *([*range(period)] * 100)[: period + 60]]
+    assert find_loop(ids, [chr(0x4E00 + each) for each in ids]) == Loop(50 + period, period)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [f" Then comes number {number}." for number in range(7**3, 7**3 + 9000, 450)],
+        [f" {number}," for number in range(95, 140)],
+        [
+            (str.upper, str.lower, str.title)[number * number % 7 % 3](" it goes on and on.")
+            for number in range(12)
+        ],
+        [f" So we get that x = 1{' + y' * number}." for number in range(1, 12)],
+    ],
+    ids=["counting", "bare numbers", "drifting case", "growing term"],
+)
+def test_a_near_repeat_starts_within_its_first_three_turns(turns):
+    lead = "Here is a fresh opening, which says nothing twice and must be kept:"
+    texts = re.findall(r" ?[A-Za-z]+|.", lead + "".join(turns))
+    loop = find_loop([texts.index(text) for text in texts], texts)
+    assert len(lead) < len("".join(texts[: loop.start])) <= len(lead + "".join(turns[:2])) + 1

@@ -33,7 +33,7 @@ async def test_the_laptop_model_through_ask_alarm_resample_halt_and_quit(session
 
         await pilot.press("ctrl+r")
         await until(lambda: app.conversation.last is not looped)
-        (kept,) = app.conversation.last.rewinds
+        kept = app.conversation.last.rewinds[0].keep
         await until(lambda: len(app.conversation.last.tokens) > kept)
         await pilot.press("escape")
         await shows(app, "─ halted")
@@ -41,7 +41,7 @@ async def test_the_laptop_model_through_ask_alarm_resample_halt_and_quit(session
         assert alarm.loop.start <= kept < alarm.loop.start + alarm.loop.period
         assert fresh.token_ids[:kept] == looped.token_ids[:kept]
         assert fresh.token_ids[kept] != looped.token_ids[kept]
-        assert "resampled from here" in screen_text(app)
+        assert "loop cut out here" in screen_text(app)
 
         await pilot.press("ctrl+q")
         await until(lambda: app.return_code == 0)
