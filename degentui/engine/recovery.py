@@ -25,7 +25,6 @@ REMEDIES = (
 )
 PENALTY, PENALTY_GROWTH, MOST_PENALTY = 0.8, 1.75, 30.0
 SETTLING = 32  # tokens after a rewind in which no alarm rings
-SUSPICION = 0.5  # of the threshold: a reply that has looped once is likely to again
 
 
 def way_out(reply: Reply) -> Rewound | None:

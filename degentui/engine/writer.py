@@ -123,13 +123,13 @@ class Writer:
 
     def _cause_for_alarm(self, reply: Reply, clues: Clues, afresh: bool, finish: str | None) -> Cause | None:
         conversation, since = self._conversation(), reply.rewinds[-1].keep if reply.remedy else 0
-        threshold = conversation.threshold * (recovery.SUSPICION if reply.remedy else 1)
+        rule = replace(self._rule, threshold=conversation.threshold_in_force)
         alarms = [] if afresh else [alarm.index for alarm in reply.alarms if alarm.index >= since]
         # Just after a rewind, the risk is still that of the text before it.
         settled = not reply.remedy or len(reply.risks) - since >= recovery.SETTLING
-        if settled and replace(self._rule, threshold=threshold).rings(reply.risks, max(alarms, default=None)):
+        if settled and rule.rings(reply.risks, max(alarms, default=None)):
             return self._rule.cause(clues)
-        if finish != "length" or conversation.on_loop != "fix":
+        if finish != "length" or conversation.on_loop != "fix" or alarms:  # the user carried on past those
             return None
         # Under the penalty a loop can mutate, and go on with little repetition to show for it.
         ran_away = reply.remedy or (clues.repetition[0] >= RUNAWAY_REPETITION and not clues.asked_for[0])

@@ -11,6 +11,8 @@ from degentui.records.events import Event, Message, Opened
 from degentui.records.reply import Reply
 from degentui.records.settings import OnLoop, Sampling
 
+SUSPICION = 0.5  # of the threshold: a reply that has looped once is likely to again
+
 
 class Conversation:
     def __init__(self, history: Iterable[Event] = ()) -> None:
@@ -27,6 +29,10 @@ class Conversation:
     @property
     def last(self) -> Reply | None:
         return self.turns[-1] if self.turns else None
+
+    @property
+    def threshold_in_force(self) -> float:
+        return self.threshold * (SUSPICION if self.last and self.last.remedy else 1)
 
     def messages(self, prompt: str, after_turns: int) -> list[Message]:
         """What the model reads when `prompt` follows that many turns."""

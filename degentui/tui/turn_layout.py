@@ -17,7 +17,7 @@ from degentui.tui.wrapping import wrap
 
 SPEAKER = "you  "
 CURSOR = Style(reverse=True)
-LONGEST_UNIT = 32
+LONGEST_UNIT = 40
 
 
 class ReplyRow(NamedTuple):
@@ -116,7 +116,9 @@ class TurnLayout:
             if rewind.keep or rewind.remedy
         }
         for alarm in reply.alarms:
-            unit = describe_unit(reply, alarm, min(LONGEST_UNIT, max(self._width - 32, 2)))
+            column = self.position(alarm.loop.start)[1]
+            room = max(column, self._width - column) - len('^ loop starts here: "" × 9999')
+            unit = describe_unit(reply, alarm, min(room, LONGEST_UNIT)) if room > 1 else ""
             marks.add((alarm.loop.start, f"loop starts here{unit and ': ' + unit}", self._theme.alarm))
         return marks
 

@@ -45,7 +45,7 @@ class WatchApp(App[None], inherit_bindings=False):
         self._meters_due = now + METER_SECONDS
         if opened := gauged.opened:
             self.top_bar.show(opened, reply, gauged.sampling.temperature if opened.sampling else None)
-            self.gauge.show(reply, structs.replace(opened.scored_by, threshold=gauged.threshold))
+            self.gauge.show(reply, structs.replace(opened.scored_by, threshold=gauged.threshold_in_force))
 
     def action_page(self, direction: int) -> None:
         self.transcript.scroll_relative(y=direction * (self.transcript.size.height - 1), animate=False)

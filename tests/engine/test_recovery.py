@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import pytest
@@ -66,19 +67,20 @@ def test_the_penalty_lasts_and_grows_with_the_copy():
     texts = (
         "xyz",
         "xyz-A long phrase! A l",
-        "xyz-A long phrase! A long phra",
-        "xyz-A long phrase! A long phras",
+        "xyz-A long phrase! A lo",
+        "xyz-A long phrase! A lon",
     )
     found = [
         recovery.penalties(Reply(1, "hi", 1, Sampling(), token_ids=[*each.encode()], rewinds=[rewind]))
         for each in texts
     ]
     assert found[:2] == [{ord("x"): float("inf")}, {}]
-    assert 0 < found[2][ord("s")] < found[3][ord("e")]
+    assert found[2:] == [{ord("n"): 0.8}, {ord("g"): pytest.approx(1.4)}]
 
 
 def test_a_loop_that_always_comes_back_is_given_up_and_says_so(tiny_model):
-    engine = Engine(Watched(tiny_model, tiny.alarming_probe(tiny_model)), GREEDY, on_loop="fix")
+    endless = dataclasses.replace(tiny_model, stop_ids=frozenset())
+    engine = Engine(Watched(endless, tiny.alarming_probe(endless)), GREEDY, on_loop="fix")
     reply = engine.run(Ask("hi"))
     assert [each.remedy for each in engine.conversation.branches] == [*range(len(recovery.REMEDIES) + 1)]
     assert describe_finish(reply) == f"stopped at the loop, which came back after {reply.remedy} rewinds"
