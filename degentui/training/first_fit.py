@@ -29,7 +29,7 @@ DEPTHS = (0.4, 0.5, 0.6, 0.7)  # of the blocks that are tried; reading deeper ta
 SAMPLED_TOKENS = 24_000
 CAUTION = 10  # for a tenth of the replies that the usual weight decay suits
 # Of the pool, whose small writer repeats itself even when healthy.
-# On the 360M model's own replies, the first came to about 1%.
+# On the 360M model's own replies, the first came to between 1 and 2%.
 FALSE_ALARMS = (0.04, 0.02)
 # The judge is quick and the floor is sure, so most false alarms are allowed to the floor.
 JUDGE_SHARE, FLOOR_SHARE = 0.005, 0.015
@@ -77,7 +77,7 @@ def summarise(card: Card) -> str:
 def _candidates(
     calibration: Calibration, states: States, blocks: Sequence[int], emit: Emit
 ) -> list[_Candidate]:
-    examples, _, parts = zip(*calibration.texts, strict=True) if calibration.texts else ((), (), ())
+    examples, parts = [text.example for text in calibration.texts], [text.part for text in calibration.texts]
     fitted = [example for example, part in zip(examples, parts, strict=True) if part.use == "fit"]
     require_labels(fitted, CORPUS)
     require_outcomes(fitted, CORPUS)

@@ -116,7 +116,8 @@ class ChatApp(WatchApp):
             "carry_on": can_change and reply and reply.can_continue,
             **dict.fromkeys(("resample", "new_chat", "switch", "inspect"), can_change),
             # With text in the box, these keys are the box's own.
-            **dict.fromkeys(("edit", "regenerate", "undo"), can_change and (cursor or empty)),
+            **dict.fromkeys(("edit", "regenerate"), can_change and (cursor or empty)),
+            "undo": can_change and (cursor or empty) and self.conversation.turns[self._turn].replaced,
             "across": is_open,
             "along": is_open or (self.examples.display and empty),
             "jump": cursor,

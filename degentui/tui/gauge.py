@@ -58,7 +58,7 @@ class Gauge(Lines):
 
     @property
     def _ringing(self) -> bool:
-        risks = self._reply.risks if self._reply else []
+        risks = self._reply.risks if self._reply and self._reply.alarms else []
         return bool(risks and self._scored_by and risks[-1] >= self._scored_by.threshold)
 
     def draw(self) -> list[Text]:
