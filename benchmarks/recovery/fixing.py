@@ -18,7 +18,10 @@ def run_fix(watched: Watched, case: Case, steer: float = 0) -> Result:
         watched, SamplingChoice(), on_loop="fix", steer=steer, history=[*_to_alarm(watched, case)]
     )
     reply = engine.run(Resample())
-    new = reply.logprobs[min(rewind.keep for rewind in reply.rewinds) :]
+    logprobs = reply.logprobs
+    if steer:  # those are the steered model's
+        logprobs = watched.read(watched.prompt(case.example.row.record.chat), reply.token_ids, True).logprobs
+    new = logprobs[min(rewind.keep for rewind in reply.rewinds) :]
     return Result(
         case.number, reply.text, reply.token_ids, reply.finish, new, reply.tokens_sampled, reply.remedy
     )
