@@ -9,7 +9,7 @@ CHECKPOINT = "checkpoint.pt"  # in the folder of a probe that is still in traini
 
 
 def bundled(name: str) -> Path:
-    """`probes` or `themes`: inside the package in a wheel, beside it in a checkout."""
+    """`probes`, `themes` or `examples`: inside the package in a wheel, beside it in a checkout."""
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
@@ -22,8 +22,20 @@ def fitted_folder() -> Path:
 
 
 def choices_file() -> Path:
-    return platformdirs.user_config_path("degentui", appauthor=False) / "probes.json"
+    return config_folder() / "probes.json"
 
 
 def sessions_folder() -> Path:
     return platformdirs.user_data_path("degentui", appauthor=False) / "sessions"
+
+
+def config_file() -> Path:
+    return config_folder() / "config.toml"
+
+
+def themes_folder() -> Path:
+    return config_folder() / "themes"
+
+
+def config_folder() -> Path:
+    return platformdirs.user_config_path("degentui", appauthor=False)

@@ -1,5 +1,8 @@
+import os
+
 import hypothesis
 import pytest
+import torch
 
 import data.calibration
 from degentui.corpus.rows import read_rows
@@ -9,6 +12,10 @@ from degentui.records.settings import ModelChoice
 from degentui.training.examples import to_examples
 from tests import tiny
 from tests.corpora import mixed_rows, write_rows
+
+# The tests run in two processes, whose threads would fight over the cores.
+torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from benchmarks.recovery.cases import Case, Result
-from degentui.repetition.label import DEGENERATING, window_repetition
+from degentui.records.measures import DEGENERATING
+from degentui.repetition.label import window_repetition
 from degentui.training.alarm_figures import share
 
 NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")

@@ -3,13 +3,16 @@
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from degentui.cli import options
-from degentui.cli.console import require_terminal, tell
+from degentui.cli.config import own_keys
+from degentui.cli.console import tell
+from degentui.cli.terminal import require_terminal, run_screen
 from degentui.engine.worker import EngineThread
 from degentui.errors import DamagedProbe, UserError
 from degentui.records.events import Emit, Event, Message, Notice, Opened
@@ -19,12 +22,31 @@ from degentui.records.settings import LAPTOP_MODEL, ModelChoice, OnLoop, Samplin
 
 if TYPE_CHECKING:
     from degentui.engine.engine import Engine
-    from degentui.tui.chat import ChatApp
+    from degentui.tui.app import TerminalApp
+    from degentui.tui.chat.screen import ChatScreen
 
-QUIT_PATIENCE = 0.5  # seconds
+QUIT_PATIENCE = 0.25  # seconds
+CUT_SHORT = "The saved chat ends in mid-line. It goes on from all that came before the cut."
+
+
+@dataclass
+class ChatPlan:
+    choice: ModelChoice
+    probe: str | Path | None = None
+    sampling: SamplingChoice = SamplingChoice()  # noqa: RUF009
+    on_loop: OnLoop = "pause"
+    preamble: Sequence[Message] = ()
+    history: Sequence[Event] = ()
+    theme: str = "auto"
+    fit: bool = True
+    steer: float = 0
+    save: bool = True
+    markdown: bool = False
+    note: str = ""
 
 
 def chat(
+    context: typer.Context,
     session: Annotated[
         Path | None, typer.Argument(help="With --resume: the saved chat.", show_default="the latest")
     ] = None,
@@ -37,7 +59,9 @@ def chat(
     ] = "pause",
     steer: options.Steer = 0,
     system: options.System = None,
-    theme: options.Theme = "dark",
+    save: Annotated[bool, typer.Option(help="Keep the chat in a file that only you can read.")] = True,
+    markdown: Annotated[bool, typer.Option(help="Start with Markdown shown, not the heatmap.")] = False,
+    theme: options.Theme = "auto",
     model: Annotated[
         str | None,
         typer.Option(help="A hub id or a folder.", show_default=LAPTOP_MODEL, rich_help_panel=options.MODEL),
@@ -54,55 +78,68 @@ def chat(
     thinking: options.Thinking = None,
 ) -> None:
     """Chat with a model, with each token coloured by the probe's score."""
+
+    def own(name: str) -> Any:
+        """A saved chat's settings come before the config file's."""
+        source = context.get_parameter_source(name)
+        return None if resume and source and source.name == "DEFAULT_MAP" else context.params[name]
+
     if session and not resume:
         raise UserError("chat takes no prompt. Use `degentui ask` for one, or --resume for a saved chat.")
     require_terminal("chat", "In a pipe or a script, use `degentui ask`.")
-    history = read_session(session or latest_session()).events if resume else []
-    choice = ModelChoice(_model_name(model, history), revision, device, dtype)
-    sampling, preamble = (
-        SamplingChoice(temperature, top_p, max_tokens, seed, thinking),
-        options.system_messages(system),
+    saved = read_session(session or latest_session()) if resume else None
+    history, note = (saved.events, CUT_SHORT * saved.cut_short) if saved else ([], "")
+    choice = ModelChoice(_model_name(own("model"), history), revision, device, dtype)
+    sampling = SamplingChoice(own("temperature"), own("top_p"), own("max_tokens"), seed, thinking)
+    preamble = options.system_messages(own("system"))
+    plan = ChatPlan(
+        choice, probe, sampling, on_loop, preamble, history, theme, fit, steer, save, markdown, note
     )
-
-    app, engine = build_chat(choice, probe, sampling, on_loop, preamble, history, theme, fit, steer)
-    app.run()
-    engine.stop(QUIT_PATIENCE)
-    _say_goodbye(app, engine)
-    # An ordinary exit would wait for a download's threads, or abort inside torch.
-    os._exit(1 if app.failure else app.return_code or 0)
+    run_chat(*build_chat(plan))
 
 
-def build_chat(
-    choice: ModelChoice,
-    probe: str | Path | None,
-    sampling: SamplingChoice,
-    on_loop: OnLoop = "pause",
-    preamble: Sequence[Message] = (),
-    history: Sequence[Event] = (),
-    theme: str = "dark",
-    fit: bool = True,
-    steer: float = 0,
-) -> tuple["ChatApp", EngineThread]:
-    from degentui.tui.chat import ChatApp
-    from degentui.tui.theme import load_theme
+def build_chat(plan: ChatPlan) -> tuple["TerminalApp", EngineThread]:
+    from degentui.tui.app import TerminalApp
+    from degentui.tui.chat.screen import ChatScreen
 
     def open_engine(emit: Emit) -> "Engine":
         from degentui.api import load_watched
         from degentui.engine.engine import Engine
         from degentui.probe.folder import load_probe
 
+        if plan.note:
+            emit(Notice(plan.note))
         try:
-            named, may_fit = load_probe(probe, emit) if probe else None, fit
+            named, may_fit = load_probe(plan.probe, emit) if plan.probe else None, plan.fit
         except DamagedProbe as error:
             emit(Notice(f"{error} Going on without it."))
             named, may_fit = None, False
-        watched = load_watched(choice, named, emit, fit=may_fit, skip=engine.skipping.is_set)
+        watched = load_watched(plan.choice, named, emit, fit=may_fit, skip=engine.skipping.is_set)
         return Engine(
-            watched, sampling, on_loop=on_loop, steer=steer, preamble=preamble, history=history, emit=emit
+            watched,
+            plan.sampling,
+            on_loop=plan.on_loop,
+            steer=plan.steer,
+            preamble=plan.preamble,
+            history=plan.history,
+            emit=emit,
         )
 
-    engine = EngineThread(open_engine, SessionWriter(history))
-    return ChatApp(engine, choice.name, load_theme(theme), history), engine
+    engine = EngineThread(open_engine, SessionWriter(plan.history) if plan.save else None)
+    screen = lambda: ChatScreen(engine, plan.choice.name, plan.history, plan.markdown)  # noqa: E731
+    return TerminalApp(screen, plan.theme, own_keys()), engine
+
+
+def run_chat(app: "TerminalApp", engine: EngineThread) -> NoReturn:
+    from degentui.tui.chat.screen import ChatScreen
+
+    run_screen(app)
+    engine.stop(QUIT_PATIENCE)
+    screen = app.first_screen
+    assert isinstance(screen, ChatScreen)
+    _say_goodbye(screen, engine)
+    # An ordinary exit would wait for a download's threads, or abort inside torch.
+    os._exit(1 if screen.state.failure else app.return_code or 0)
 
 
 def _model_name(named: str | None, history: list[Event]) -> str:
@@ -112,12 +149,12 @@ def _model_name(named: str | None, history: list[Event]) -> str:
     return named or saved or LAPTOP_MODEL
 
 
-def _say_goodbye(app: "ChatApp", engine: EngineThread) -> None:
-    if app.failure:
-        tell(f"degentui: {app.failure}")
-    if not engine.saving:
+def _say_goodbye(screen: "ChatScreen", engine: EngineThread) -> None:
+    if screen.state.failure:
+        tell(f"degentui: {screen.state.failure}")
+    if not engine.all_saved:
         tell("degentui: this chat could not be saved in full. Check the data folder and the disk.")
-    elif engine.session.path:
-        tell(f"Saved. See it again with: degentui replay {engine.session.path}")
-    if app.unsent:
-        print(f"Not sent:\n{printable(app.unsent)}", file=sys.stderr, flush=True)
+    elif engine.session_path:
+        tell(f"Saved. See it again with: degentui replay {engine.session_path}")
+    if screen.unsent:
+        print(f"Not sent:\n{printable(screen.unsent)}", file=sys.stderr, flush=True)

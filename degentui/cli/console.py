@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from degentui.errors import UserError
 from degentui.records.events import Emit, Event, Notice, Progress, Status
 from degentui.records.printable import one_line
 
@@ -15,11 +14,6 @@ LOG_SECONDS = 60
 
 def tell(message: str) -> None:
     print(one_line(message), file=sys.stderr, flush=True)
-
-
-def require_terminal(command: str, remedy: str) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise UserError(f"{command} needs a terminal. {remedy}")
 
 
 @contextmanager

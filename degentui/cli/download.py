@@ -9,7 +9,6 @@ from degentui.cli import options
 from degentui.cli.console import reporting
 from degentui.corpus.sources import HUB_NAME
 from degentui.errors import UserError
-from degentui.model import hub
 from degentui.records.printable import one_line
 from degentui.records.settings import LAPTOP_MODEL
 
@@ -23,6 +22,8 @@ def download(
     dataset: Annotated[str | None, typer.Option(help="owner/name. All its splits are fetched.")] = None,
 ) -> None:
     """Fetch a model, probe or data set without loading it, for offline nodes. Run it again to update."""
+    from degentui.model import hub
+
     for name in filter(None, (model, probe, dataset)):
         if Path(options.checked_text(name, "The name")).expanduser().exists():
             raise UserError(f"{name} is on this disk already. Name something on the hub.")

@@ -25,6 +25,8 @@ SplitChoice = Literal["train", "validation", "test", "all"]
 def evaluate(
     corpus: shared.Corpus,
     as_json: shared.AsJson = False,
+    export: shared.Export = None,
+    force: options.Force = False,
     split: Annotated[
         SplitChoice | None,
         typer.Option(help="Which rows.", show_default="test, if the corpus has that split"),
@@ -43,6 +45,7 @@ def evaluate(
     dtype: options.Dtype = "auto",
 ) -> None:
     """Measure a probe beside the text rules, on replies to prompts that it was not fitted on."""
+    shared.check_page(export, force)
     rows = _of_split(
         read_rows(corpus, ("completion",), FieldMapping(prompt_field, completion_field)), split, corpus
     )
@@ -73,6 +76,11 @@ def evaluate(
         figures = evaluation.evaluate(watched, examples, entropy, emit)
     report = {"scored_by": msgspec.to_builtins(watched.scored_by), "left_out_as_fitted": left_out, **figures}
     print(json.dumps(report) if as_json else describe_evaluation(report))
+    if export:
+        from degentui.export.files import write_text
+        from degentui.export.studies import evaluation_page
+
+        write_text(export, evaluation_page(report, describe_evaluation(report)))
 
 
 def _of_split(rows: Sequence[Row], split: SplitChoice | None, corpus: str) -> Sequence[Row]:

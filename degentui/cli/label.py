@@ -13,8 +13,8 @@ from degentui.corpus.rows import FieldMapping, describe_textless, iter_rows
 from degentui.errors import UserError
 from degentui.records.events import Progress
 from degentui.records.generation import VERSION
+from degentui.records.measures import DEGENERATING, NGRAM, WINDOW
 from degentui.records.settings import LAPTOP_MODEL
-from degentui.repetition.label import DEGENERATING, NGRAM, WINDOW
 
 
 def label(

@@ -11,8 +11,10 @@ from degentui.cli import (
     ask,
     balance,
     chat,
+    doctor,
     download,
     evaluate,
+    explore,
     fit,
     generate,
     label,
@@ -23,16 +25,19 @@ from degentui.cli import (
     sweep,
     train,
 )
+from degentui.cli.config import default_map, read_config
 from degentui.cli.console import tell
 from degentui.errors import UserError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(pretty_exceptions_enable=False)
 app.command()(chat.chat)
 app.command()(ask.ask)
 app.command()(replay.replay)
 app.command()(score.score)
 app.command()(scan.scan)
+app.command()(explore.explore)
 app.command()(download.download)
+app.command()(doctor.doctor)
 
 corpus = typer.Typer(help="Make a corpus of replies.")
 corpus.command()(generate.generate)
@@ -63,6 +68,8 @@ def root(
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+    elif context.invoked_subcommand != "doctor":  # which must run to say what is wrong with the file
+        context.default_map = default_map(read_config())
 
 
 def run(arguments: list[str]) -> int:
@@ -82,6 +89,7 @@ def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

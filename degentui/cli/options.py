@@ -53,7 +53,13 @@ Thinking = Annotated[
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 System = Annotated[str | None, typer.Option(help="The system prompt.")]
-Theme = Annotated[str, typer.Option(help="dark, light, or a theme's TOML file.")]
+Theme = Annotated[
+    str,
+    typer.Option(
+        help="dark, light, colour-blind, 16-colour, mono, or one of your own.",
+        show_default="dark, if it can show",
+    ),
+]
 Steer = Annotated[
     float,
     typer.Option(

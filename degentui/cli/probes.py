@@ -13,6 +13,10 @@ from degentui.folders import bundled, fitted_folder
 
 def list_probes() -> None:
     """Show the probes at hand, with their models and held-out figures. A model gets the first that fits."""
+    print(describe_probes_at_hand())
+
+
+def describe_probes_at_hand() -> str:
     from degentui.probe import store
     from degentui.probe.folder import load_probe
 
@@ -27,7 +31,7 @@ def list_probes() -> None:
             found.append((whose, str(source), load_probe(source).card))
         except UserError as error:
             tell(str(error))
-    print(describe_probes(found))
+    return describe_probes(found)
 
 
 def use(

@@ -9,7 +9,6 @@ from degentui.cli import source
 from degentui.cli.console import tell
 from degentui.corpus.findings import TOP, render_summary, summary_figures
 from degentui.corpus.rows import FieldMapping, describe_textless, iter_rows
-from degentui.corpus.scanning import scan_rows
 
 TOKEN_NAME = "word pieces"
 
@@ -25,6 +24,8 @@ def scan(
     completion_field: source.CompletionField = None,
 ) -> None:
     """Find and rank the loops in a file of replies, by text rules alone. Needs no model."""
+    from degentui.corpus.scanning import scan_rows
+
     found = scan_rows(iter_rows(file, ("completion",), FieldMapping(prompt_field, completion_field)))
     if textless := describe_textless(found.textless):
         tell(textless)

@@ -11,7 +11,6 @@ from degentui.cli.console import reporting, tell
 from degentui.corpus.findings import render_summary
 from degentui.corpus.resumable import ResumableOutput
 from degentui.corpus.rows import FieldMapping, Row, describe_textless, read_rows
-from degentui.corpus.scored import scored_finding
 from degentui.errors import UserError
 from degentui.records.events import Emit, Notice, Progress
 from degentui.records.generation import VERSION
@@ -101,6 +100,8 @@ def _score_rows(
 
 
 def _summary(rows: Sequence[Row], records: Iterator[dict[str, Any]]) -> str:
+    from degentui.corpus.scored import scored_finding
+
     findings, replies, tokens, failures = [], 0, 0, 0
     for row, record in zip(rows, records, strict=True):
         failures += "score_error" in record

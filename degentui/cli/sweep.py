@@ -1,7 +1,6 @@
 """`degentui probe sweep`"""
 
 import json
-import re
 from typing import Annotated
 
 import typer
@@ -14,10 +13,8 @@ from degentui.corpus.rows import FieldMapping, read_rows
 from degentui.corpus.selection import at_most, without_test
 from degentui.errors import UserError
 from degentui.records.events import Progress
+from degentui.records.measures import DEGENERATING
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice, Recipe
-from degentui.repetition.label import DEGENERATING
-
-BLOCK_RANGE = re.compile(r"(\d{1,4})(?:-(\d{1,4}))?")
 
 
 def sweep(
@@ -29,6 +26,8 @@ def sweep(
         bool, typer.Option("--lora", help="Also train each block with the write-up's recipe, which is slow.")
     ] = False,
     as_json: shared.AsJson = False,
+    export: shared.Export = None,
+    force: options.Force = False,
     limit: shared.Limit = None,
     prompt_field: source.PromptField = None,
     completion_field: source.CompletionField = None,
@@ -38,7 +37,8 @@ def sweep(
     dtype: options.Dtype = "auto",
 ) -> None:
     """Compare blocks: fit a gauge at each on the training split, and measure it on the validation split."""
-    wanted = None if blocks is None else _parse_blocks(blocks)
+    shared.check_page(export, force)
+    wanted = None if blocks is None else shared.parse_blocks(blocks)
     rows = at_most(
         limit, without_test(read_rows(corpus, ("completion",), FieldMapping(prompt_field, completion_field)))
     )
@@ -61,13 +61,8 @@ def sweep(
         results = sweeping.sweep(loaded, chosen, train, validation, Recipe() if lora else None, emit)
     report = {"model": model, "train": len(train), "validation": len(validation), "blocks": results}
     print(json.dumps(report) if as_json else describe_sweep(report))
+    if export:
+        from degentui.export.files import write_text
+        from degentui.export.studies import sweep_page
 
-
-def _parse_blocks(text: str) -> list[int]:
-    blocks: set[int] = set()
-    for part in text.replace(",", " ").split() or [""]:
-        found = BLOCK_RANGE.fullmatch(part)
-        if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
-            raise UserError(f"--blocks cannot hold {part!r}. Give numbers from 0, and ranges: 10,14,28-31.")
-        blocks.update(span)
-    return sorted(blocks)
+        write_text(export, sweep_page(report, describe_sweep(report)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from degentui.corpus.prompts import prompt_key
 from degentui.corpus.rows import Row
 from degentui.records.generation import SPLITS, VERSION, Split
-from degentui.repetition.label import DEGENERATING
+from degentui.records.measures import DEGENERATING
 
 RATIO = 1.6
 SEED = 42

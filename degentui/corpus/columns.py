@@ -1,6 +1,7 @@
 """From anyone's columns to the generation record's."""
 
 import contextlib
+import math
 from typing import Any, NamedTuple
 
 import msgspec
@@ -128,6 +129,16 @@ def checked(fields: Fields) -> Record:
     try:
         record = msgspec.convert(ours, Record, strict=False)  # data frames turn 5 into 5.0 or "5"
     except msgspec.ValidationError as error:
-        raise ValueError(f"{str(error).replace('`$.', '`')}. Correct the row, or remove it") from error
+        cause = _missing_number(ours) or str(error).replace("`$.", "`")
+        raise ValueError(f"{cause}. Correct the row, or remove it") from error
     fields.update({key: getattr(record, key) for key in TYPED if key in ours})
     return record
+
+
+def _missing_number(fields: Fields) -> str | None:
+    """JSON's NaN has been read as null by now."""
+    for key in ("scores", "risks", "logprobs"):
+        for index, value in enumerate(values if isinstance(values := fields.get(key), list) else ()):
+            if value is None or (isinstance(value, float) and math.isnan(value)):
+                return f"`{key}[{index}]` is NaN or null, not a number"
+    return None

@@ -13,12 +13,12 @@ from degentui.errors import UserError
 OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx"}
 
 
-def _check_free(path: Path, force: bool) -> None:
+def check_free(path: Path, force: bool) -> None:
     """Before the long work, not after it. `path` is a file or a folder."""
     try:
         if not force and path.exists() and (not path.is_dir() or any(path.iterdir())):
             state = "is not empty" if path.is_dir() else "exists already"
-            raise UserError(f"{path} {state}. Choose another --output, or add --force.")
+            raise UserError(f"{path} {state}. Choose another name, or add --force.")
         nearest = next(place for place in path.absolute().parents if place.exists())
         tempfile.TemporaryFile(dir=path if path.is_dir() else nearest).close()
     except OSError as error:
@@ -32,13 +32,13 @@ def check_output(path: Path, force: bool) -> None:
         raise UserError(
             f"Records are written as JSON Lines, which {path} belies. End it in .jsonl or .jsonl.gz."
         )
-    _check_free(path, force)
+    check_free(path, force)
 
 
 def check_folder(path: Path, force: bool) -> None:
     if path.exists() and not path.is_dir():
         raise UserError(f"{path} is a file. Give --output a folder's name.")
-    _check_free(path, force)
+    check_free(path, force)
 
 
 @contextmanager
@@ -70,4 +70,4 @@ def to_line(record: dict[str, Any]) -> bytes:
 
 
 def cannot_write(path: Path, error: OSError) -> UserError:
-    return UserError(f"Cannot write to {path}: {error.strerror}. Choose another --output.")
+    return UserError(f"Cannot write to {path}: {error.strerror}. Choose another place.")

@@ -16,8 +16,6 @@ REMEDIES = {
     "prompt": "Name the prompt's column with --prompt-field.",
     "completion": "Name the reply's column with --completion-field.",
     "labels": "Add them with `degentui corpus label`.",
-    "tokens": "Add them with `degentui score`.",
-    "risks": "Add them with `degentui score`.",
 }
 COLUMNS_SHOWN = 20
 

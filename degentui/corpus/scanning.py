@@ -28,8 +28,7 @@ def scan_rows(rows: Iterable[Row]) -> Scan:
         length = len(pieces.texts)
         scan.replies += 1
         scan.pieces += length
-        request = next((turn.content for turn in reversed(record.chat) if turn.role == "user"), "")
-        if loop := find_text_loop(pieces, request, record.finish):
+        if loop := find_text_loop(pieces, record.request, record.finish):
             scan.findings.append(
                 Finding(row.place, record.id, length, loop.start, loop.unit, loop.copies, loop.end, loop.kind)
             )

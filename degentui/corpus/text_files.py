@@ -6,9 +6,12 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from degentui.errors import UserError, first_line
 
@@ -57,6 +60,8 @@ def _is_document(line: str, path: Path) -> bool:
 
 
 def _parse(text: str, path: Path, first_line_number: int, remedy: str) -> Any:
+    with suppress(ValueError, RecursionError):  # the stricter parser is the faster
+        return msgspec.json.decode(text)
     try:
         value = json.loads(text, parse_constant=lambda _: None)  # Python writes a missing value as NaN
     except (ValueError, RecursionError) as error:

@@ -10,10 +10,9 @@ from tokenizers.decoders import DecodeStream
 from degentui.errors import UserError, first_line
 from degentui.model.hub import tokenizer_file
 from degentui.model.thinking import mark_texts
-from degentui.records.generation import Record
+from degentui.records.generation import PER_TOKEN, Record
 from degentui.records.printable import REPLACEMENT
 
-PER_TOKEN = frozenset({"tokens", "logprobs", "scores", "risks", "labels"})
 DERIVED = frozenset({"alarm_at", "loop_start", "scored_by", "degenerating", "labelled_by"})
 LARGEST_ID = 2**32 - 1
 

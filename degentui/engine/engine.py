@@ -75,8 +75,10 @@ class Engine:
         match command:
             case commands.NewChat():
                 self._halt()
-                self._emit(events.Cleared())
-                self._open(history=())
+                self._emit(events.Cleared(command.history))
+                self._open(command.history, named=not command.history)
+            case commands.SetSystem():
+                self._set_system(command.text)
             case commands.Ask():
                 self._ask(command)
             case commands.Halt():
@@ -114,8 +116,7 @@ class Engine:
                 )
                 self._rewind(Rewound(reply.branch, keep), ids[keep:])
             case commands.Switch():
-                attempts = self.conversation.attempts(reply)
-                self._switch(reply, attempts[(attempts.index(reply) + command.step) % len(attempts)])
+                self._switch(reply, self.conversation.other_attempt(reply, command.step))
             case commands.Undo():
                 self._switch(reply, reply.replaced or reply)
 
@@ -124,15 +125,35 @@ class Engine:
             self.conversation.apply(event)
         self._listener(event)
 
-    def _open(self, history: Sequence[Event]) -> None:
+    def _open(self, history: Sequence[Event], named: bool = True) -> None:
+        """With `named`, the settings that the user named come before those of the `history`."""
         self.conversation = Conversation(history)
         sampling = structs.replace(own_sampling(self._model, self._chosen), seed=secrets.randbelow(2**31))
-        preamble = self._preamble
+        preamble = self._preamble if named else ()
         if self.conversation.opened:
             sampling, preamble = self.conversation.sampling, preamble or self.conversation.opened.preamble
         about_model = str(self._model.network.device), self._model.context_size
-        sampling = self._chosen.over(sampling)
+        sampling = self._chosen.over(sampling) if named else sampling
         self._emit(events.Opened(self._watched.scored_by, sampling, *about_model, preamble, self._on_loop))
+
+    def _set_system(self, text: str | None) -> None:
+        talk, system = self.conversation, [] if text is None else [Message("system", text)]
+        assert talk.opened
+        preamble = (*system, *(message for message in talk.opened.preamble if message.role != "system"))
+        encode_chat(
+            self._model, [*preamble, Message("user", "?")], talk.sampling
+        )  # some templates refuse one
+        self._halt()
+        scored_by = structs.replace(talk.opened.scored_by, threshold=talk.threshold)
+        self._emit(
+            structs.replace(
+                talk.opened,
+                scored_by=scored_by,
+                sampling=talk.sampling,
+                on_loop=talk.on_loop,
+                preamble=preamble,
+            )
+        )
 
     def _turn(self, turn: int) -> Reply:
         if not -len(self.conversation.turns) <= turn < len(self.conversation.turns):
@@ -145,11 +166,12 @@ class Engine:
         messages = self.conversation.messages(ask.prompt, after_turns=len(turns) if turn is None else turn)
         sampling = ask.sampling.over(self.conversation.sampling)
         size = len(encode_chat(self._model, messages, sampling))
-        self._check_room("prompt", size)
+        given = encode_reply(self._model, ask.start)
+        self._check_room("prompt", size + len(given))
         self._halt()
         self._set_sampling(sampling)
         self._emit(events.Asked(ask.prompt, size, turn))
-        self._write()
+        self._write(given)
 
     def _check_room(self, what: str, size: int) -> None:
         if size >= self._model.context_size:

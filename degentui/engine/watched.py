@@ -36,6 +36,8 @@ class ReadReply(NamedTuple):
     readings: list[Reading]
     logprobs: list[float]  # these two are the plain model's, and empty unless asked for
     entropies: list[float]
+    states: dict[int, Tensor]  # by block
+    adapted_states: dict[int, Tensor]  # with the probe's adapter, which ends at the probe's block
 
 
 class Watched:
@@ -89,17 +91,22 @@ class Watched:
         return Prompt(ids, alone[1:] if alone[:1] == [self.model.tokenizer.bos_token_id] else alone)
 
     @torch.inference_mode()
-    def read(self, prompt: Prompt, reply_ids: Sequence[int], probabilities: bool) -> ReadReply:
-        """For a reply that is already written."""
-        blocks = [self.probe.card.block] if self.probe else []
-        plain_blocks = [] if self.twin else blocks
+    def read(
+        self, prompt: Prompt, reply_ids: Sequence[int], probabilities: bool, blocks: Sequence[int] = ()
+    ) -> ReadReply:
+        """For a reply that is already written. The states of `blocks` come from the same passes."""
+        own = [self.probe.card.block] if self.probe else []
+        plain_blocks = [*blocks, *([] if self.twin else own)]
         hidden, logprobs, entropies = read_reply(
             self.model, prompt.ids, reply_ids, plain_blocks, probabilities
         )
-        if self.twin:
-            hidden = read_reply(self.twin, prompt.scored_ids, reply_ids, blocks).hidden
-        readings = self.probe.heads.read(hidden[0]) if self.probe else [NO_READING] * len(reply_ids)
-        return ReadReply(readings, logprobs, entropies)
+        states, adapted = dict(zip(blocks, hidden, strict=False)), {}
+        if self.probe and self.twin:
+            reached = [block for block in blocks if self.probe.adapter and block <= own[0]]
+            hidden = read_reply(self.twin, prompt.scored_ids, reply_ids, [*reached, *own]).hidden
+            adapted = dict(zip(reached, hidden, strict=False))
+        readings = self.probe.heads.read(hidden[-1]) if self.probe else [NO_READING] * len(reply_ids)
+        return ReadReply(readings, logprobs, entropies, states, adapted)
 
     def read_in_twin(self, context: Context, ids: Sequence[int], newest: int) -> list[Reading]:
         """For the `newest` of a growing text's `ids`. The twin's `context` holds the others, or most."""

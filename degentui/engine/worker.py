@@ -3,6 +3,7 @@
 import queue
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from degentui.errors import UserError, first_line
@@ -17,14 +18,24 @@ if TYPE_CHECKING:
 class EngineThread:
     """Saves each event before the screen sees it, so that a stalled terminal loses nothing."""
 
-    def __init__(self, open_engine: Callable[[Emit], "Engine"], session: SessionWriter) -> None:
-        self.session = session
-        self.saving = True  # False while the disk refuses
+    def __init__(self, open_engine: Callable[[Emit], "Engine"], session: SessionWriter | None) -> None:
+        """With no `session`, nothing is saved."""
+        self._session = session
+        self._saving = True  # False while the disk refuses
+        self._left_unsaved = False
         self.skipping = threading.Event()  # not a command, since none is read until the engine is open
         self._open_engine = open_engine
         self._commands: queue.SimpleQueue[Command | None] = queue.SimpleQueue()
         self._events: queue.SimpleQueue[Event | Status] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="engine", daemon=True)
+
+    @property
+    def session_path(self) -> Path | None:
+        return self._session.path if self._session else None
+
+    @property
+    def all_saved(self) -> bool:
+        return self._saving and not self._left_unsaved
 
     def start(self) -> None:
         self._thread.start()
@@ -55,7 +66,8 @@ class EngineThread:
         except Exception as error:  # or the screen would wait for ever
             self._emit(Failed(f"The engine stopped with {type(error).__name__}: {first_line(error)}"))
         finally:
-            self.session.close()
+            if self._session:
+                self._session.close()
 
     def _serve(self, engine: "Engine") -> None:
         while True:
@@ -69,18 +81,19 @@ class EngineThread:
                 self._emit(Refused(str(error)) if isinstance(command, Ask | Edit) else Notice(str(error)))
 
     def _emit(self, event: Event | Status) -> None:
-        if isinstance(event, Event):
-            self._save(event)
-        elif isinstance(event, Cleared):
-            self.session.close()
-            self.session = SessionWriter()
+        if self._session and isinstance(event, Event):
+            self._save(self._session, event)
+        elif self._session and isinstance(event, Cleared):
+            self._session.close()
+            self._left_unsaved |= not self._saving
+            self._session = SessionWriter(event.history)
         self._events.put(event)
 
-    def _save(self, event: Event) -> None:
+    def _save(self, session: SessionWriter, event: Event) -> None:
         try:
-            self.session.write(event)
-            self.saving = True
+            session.write(event)
+            self._saving = True
         except OSError as error:
-            if self.saving or isinstance(event, Asked):
+            if self._saving or isinstance(event, Asked):
                 self._events.put(Notice(f"This chat is not being saved: {error}"))
-            self.saving = False
+            self._saving = False

@@ -123,7 +123,7 @@ class Writer:
 
     def _cause_for_alarm(self, reply: Reply, clues: Clues, afresh: bool, finish: str | None) -> Cause | None:
         conversation, since = self._conversation(), reply.rewinds[-1].keep if reply.remedy else 0
-        rule = replace(self._rule, threshold=conversation.threshold_in_force)
+        rule = replace(self._rule, threshold=conversation.threshold_for(reply))
         alarms = [] if afresh else [alarm.index for alarm in reply.alarms if alarm.index >= since]
         # Just after a rewind, the risk is still that of the text before it.
         settled = not reply.remedy or len(reply.risks) - since >= recovery.SETTLING

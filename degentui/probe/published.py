@@ -15,7 +15,7 @@ from degentui.probe.adapter import Adapter, load_adapter
 from degentui.probe.heads import OneHead
 from degentui.probe.probe import Card, Probe, Threshold
 from degentui.records.events import Count
-from degentui.repetition.label import DEGENERATING
+from degentui.records.measures import DEGENERATING
 
 T = TypeVar("T")
 

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from degentui.records.events import Event
 from degentui.records.settings import OnLoop, SamplingChoice
 
 
@@ -9,6 +10,7 @@ class Ask(Struct, frozen=True):
     prompt: str
     sampling: SamplingChoice = SamplingChoice()
     turn: int | None = None  # an earlier turn, whose prompt this one takes the place of
+    start: str = ""  # of the reply, which the model goes on from
 
 
 class Halt(Struct, frozen=True):
@@ -36,7 +38,11 @@ class Tune(Struct, frozen=True):
 
 
 class NewChat(Struct, frozen=True):
-    pass
+    history: tuple[Event, ...] = ()  # of a saved chat, to carry on
+
+
+class SetSystem(Struct, frozen=True):
+    text: str | None
 
 
 class OnTurn(Struct, frozen=True, kw_only=True):
@@ -82,4 +88,4 @@ class Undo(OnTurn, frozen=True):
     """Go back to the attempt that this one replaced."""
 
 
-Command = NewChat | Ask | Halt | CarryOn | Hotter | Cooler | Tune | OnTurn
+Command = NewChat | SetSystem | Ask | Halt | CarryOn | Hotter | Cooler | Tune | OnTurn

@@ -30,13 +30,13 @@ class Conversation:
     def last(self) -> Reply | None:
         return self.turns[-1] if self.turns else None
 
-    @property
-    def threshold_in_force(self) -> float:
-        return self.threshold * (SUSPICION if self.last and self.last.remedy else 1)
+    def threshold_for(self, reply: Reply | None) -> float:
+        return self.threshold * (SUSPICION if reply and reply.remedy else 1)
 
-    def messages(self, prompt: str, after_turns: int) -> list[Message]:
-        """What the model reads when `prompt` follows that many turns."""
-        messages = list(self.opened.preamble) if self.opened else []
+    def messages(self, prompt: str, after_turns: int, opened: Opened | None = None) -> list[Message]:
+        """What the model reads when `prompt` follows that many turns, now or as the chat was `opened`."""
+        opened = opened or self.opened
+        messages = list(opened.preamble) if opened else []
         for turn in self.turns[:after_turns]:
             messages += [Message("user", turn.prompt), Message("assistant", turn.text)]
         return [*messages, Message("user", prompt)]
@@ -44,6 +44,10 @@ class Conversation:
     def attempts(self, reply: Reply) -> list[Reply]:
         """At the same turn, after the same chat. Those with an edited prompt count."""
         return self._attempts[reply.parent]
+
+    def other_attempt(self, reply: Reply, step: int) -> Reply:
+        attempts = self.attempts(reply)
+        return attempts[(attempts.index(reply) + step) % len(attempts)]
 
     def apply(self, event: Event) -> None:
         """Raises ValueError for an event that cannot follow the ones before it."""
@@ -84,6 +88,7 @@ class Conversation:
         )
 
     def _add(self, reply: Reply) -> None:
+        reply.opened = self.opened
         self.branches.append(reply)
         self._attempts[reply.parent].append(reply)
         if reply.parent is self.last:  # the usual case, and a file of records has thousands

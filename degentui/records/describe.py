@@ -4,6 +4,7 @@ from degentui.records.events import Alarmed
 from degentui.records.printable import one_line
 from degentui.records.reply import Reply
 
+CHECKED_TOKENS, COPIED_SHARE = 256, 0.7  # a loop that only reshuffles its phrases has no count
 CAUSES = {"probe": "the probe", "text": "the text rule", "limit": "the token limit"}
 FINISHES = {
     "eos": "finished",
@@ -38,5 +39,8 @@ def describe_unit(reply: Reply, alarm: Alarmed, longest: int) -> str:
     unit = one_line("".join(reply.tokens[start - period : start]))
     if len(unit) > longest:
         unit = unit[: longest - 1] + "…"
+    checked = range(start, min(alarm.index + 1, start + CHECKED_TOKENS))
+    if sum(reply.tokens[at] == reply.tokens[at - period] for at in checked) < COPIED_SHARE * len(checked):
+        return f'"{unit}" and the like'
     copies = 1 + (alarm.index + 1 - start) / period
     return f'"{unit}" × {int(copies)}' if copies >= 2 else f'"{unit}" again'

@@ -152,7 +152,9 @@ class Refused(Struct, frozen=True):
 
 
 class Cleared(Struct, frozen=True):
-    """The events that follow belong to a new chat."""
+    """The events that follow belong to another chat, which has had this `history`."""
+
+    history: tuple[Event, ...] = ()
 
 
 class Failed(Struct, frozen=True):

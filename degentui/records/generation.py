@@ -14,6 +14,7 @@ VERSION = 1
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
+PER_TOKEN = ("token_ids", "tokens", "logprobs", "scores", "risks", "labels")
 # Keys that describe one particular reply, and so go stale when a row is answered afresh.
 REPLY_KEYS = frozenset(
     {"model", "sampling", "completion", "token_ids", "finish", "error", "scored_by", "tokens", "logprobs"}
@@ -53,9 +54,10 @@ class Record(Struct, frozen=True):
     def __post_init__(self) -> None:
         if self.version > VERSION:
             raise ValueError(f"record format {self.version} is from a newer degentui; upgrade to read it")
-        per_token = (self.token_ids, self.tokens, self.logprobs, self.scores, self.risks, self.labels)
-        if len({len(values) for values in per_token if values is not None}) > 1:
-            raise ValueError("its per-token lists differ in length")
+        lengths = {key: len(values) for key in PER_TOKEN if (values := getattr(self, key)) is not None}
+        if len(set(lengths.values())) > 1:
+            listed = ", ".join(f"`{key}` has {length:,}" for key, length in lengths.items())
+            raise ValueError(f"its per-token lists differ in length: {listed}")
 
     @property
     def has_prompt(self) -> bool:
@@ -65,6 +67,11 @@ class Record(Struct, frozen=True):
     def chat(self) -> list[Message]:
         """A reply with no prompt follows an empty turn."""
         return self.messages or [Message("user", self.prompt or "")]
+
+    @property
+    def request(self) -> str:
+        """What the user last said."""
+        return next((turn.content for turn in reversed(self.chat) if turn.role == "user"), "")
 
     @property
     def template_settings(self) -> Sampling | None:
@@ -80,28 +87,33 @@ class Record(Struct, frozen=True):
         return self.chat if any(message.role == "system" for message in self.chat) else system + self.chat
 
 
-def to_record(conversation: Conversation, row: dict[str, Any]) -> dict[str, Any]:
-    """The conversation's last reply, with whatever else the `row` that it answers held."""
-    opened, reply = conversation.opened, conversation.last
-    assert opened and reply
-    messages: list[Any] = conversation.messages(reply.prompt, after_turns=-1)
+def to_record(conversation: Conversation, row: dict[str, Any], turn: int = -1) -> dict[str, Any]:
+    """One turn's reply, with whatever else the `row` that it answers held."""
+    reply = conversation.turns[turn]
+    opened = reply.opened
+    assert opened
+    messages: list[Any] = conversation.messages(reply.prompt, turn, opened)
     if given := row.get("messages"):  # they may have keys of their own
         messages[-len(given) :] = given
     alarm = reply.alarms[0] if reply.alarms else None
+    count = len(reply.risks)  # a kill can come between the last token and its score
+    scored = {
+        **({"scores": reply.scores} if opened.scored_by.probe and None not in reply.scores else {}),
+        "risks": reply.risks,
+    }
     record = {
         **without_reply(row),
         "model": opened.scored_by.model,
         "sampling": reply.sampling,
         **({"prompt": reply.prompt} if len(messages) == 1 and not given else {"messages": messages}),
-        "completion": reply.text,
-        "token_ids": reply.token_ids,
+        "completion": "".join(reply.tokens[:count]),
+        "token_ids": reply.token_ids[:count],
         "finish": reply.finish,
         **({"error": reply.error} if reply.error else {}),
         "scored_by": msgspec.structs.replace(opened.scored_by, threshold=conversation.threshold),
-        "tokens": reply.tokens,
-        "logprobs": reply.logprobs,
-        **({"scores": reply.scores} if opened.scored_by.probe else {}),
-        "risks": reply.risks,
+        "tokens": reply.tokens[:count],
+        "logprobs": reply.logprobs[:count],
+        **scored,
         "alarm_at": alarm.index if alarm else None,
         "loop_start": alarm.loop.start if alarm else None,
         "recoveries": len(reply.rewinds),

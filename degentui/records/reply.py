@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from degentui.records.events import Alarmed, Alternative, Finish, Rewound
+from degentui.records.events import Alarmed, Alternative, Finish, Opened, Rewound
 from degentui.records.settings import Sampling
 
 
@@ -15,6 +15,7 @@ class Reply:
     parent: "Reply | None" = field(default=None, repr=False)  # the reply in the turn before
     replaced: "Reply | None" = field(default=None, repr=False)  # the attempt that it took the place of
     follower: "Reply | None" = field(default=None, repr=False)  # in the turn after, the one last shown
+    opened: Opened | None = field(default=None, repr=False)  # the model and system prompt that wrote it
     token_ids: list[int] = field(default_factory=list)
     tokens: list[str] = field(default_factory=list)
     logprobs: list[float] = field(default_factory=list)
@@ -24,6 +25,7 @@ class Reply:
     heats: list[float | None] = field(default_factory=list)  # the score, or else the text measure
     signals: list[float] = field(default_factory=list)
     risks: list[float] = field(default_factory=list)
+    labels: list[float | None] = field(default_factory=list)  # they look ahead, so only a replay has them
     alarms: list[Alarmed] = field(default_factory=list)
     rewinds: list[Rewound] = field(default_factory=list)  # all that led to this attempt, in order
     temperature_changes: list[int] = field(default_factory=list)  # the first token after each
@@ -36,6 +38,10 @@ class Reply:
     @property
     def text(self) -> str:
         return "".join(self.tokens)
+
+    @property
+    def is_growing(self) -> bool:
+        return self.finish is None and not self.paused
 
     @property
     def can_continue(self) -> bool:

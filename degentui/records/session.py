@@ -3,9 +3,10 @@
 import os
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,19 +14,19 @@ from degentui.errors import UserError
 from degentui.folders import sessions_folder
 from degentui.records.conversation import Conversation
 from degentui.records.events import Event, Finished, Setting
-from degentui.records.jsonl import blaming, numbered_lines
+from degentui.records.jsonl import SESSION, Header, damaged, format_of, is_cut, lines_after
 
-VERSION = 1
-
-
-class Header(msgspec.Struct):
-    format: Literal["degentui-session"]
-    version: int
+HEADER = Header(SESSION, version=1)
 
 
 class Saved(NamedTuple):
     events: list[Event]
+    conversation: Conversation
     cut_short: bool = False  # the last line was half written
+
+
+def encode_session(events: Iterable[Event]) -> bytes:
+    return msgspec.json.Encoder().encode_lines([HEADER, *events])
 
 
 class SessionWriter:
@@ -33,9 +34,7 @@ class SessionWriter:
 
     def __init__(self, history: Iterable[Event] = ()) -> None:
         self.path: Path | None = None
-        self._unwritten = bytearray(
-            msgspec.json.Encoder().encode_lines([Header("degentui-session", VERSION), *history])
-        )
+        self._unwritten = bytearray(encode_session(history))
         self._descriptor: int | None = None
 
     def write(self, event: Event) -> None:
@@ -58,53 +57,43 @@ class SessionWriter:
 
     def close(self) -> None:
         if self._descriptor is not None:
-            os.close(self._descriptor)
+            with suppress(OSError):  # NFS reports a full disk here once more
+                os.close(self._descriptor)
+
+
+def sessions_by_age() -> list[tuple[float, Path]]:
+    """The latest first, each with the time of its last change."""
+    found = []
+    for path in sessions_folder().glob("*.jsonl"):
+        with suppress(OSError):  # another instance may have deleted it
+            found.append((path.stat().st_mtime, path))
+    return sorted(found, reverse=True)
 
 
 def latest_session() -> Path:
-    sessions = list(sessions_folder().glob("*.jsonl"))
-    if not sessions:
+    if not (sessions := sessions_by_age()):
         raise UserError(f"No chat is saved in {sessions_folder()} yet. Start one with `degentui chat`.")
-    return max(sessions, key=lambda path: path.stat().st_mtime)
+    return sessions[0][1]
 
 
 def is_session(path: Path) -> bool:
-    return _header(numbered_lines(path)[0][1]) is not None
+    return format_of(path) == HEADER.format
 
 
 def read_session(path: Path) -> Saved:
-    (_, first), *lines = numbered_lines(path)
-    header = _header(first)
-    if header is None:
-        raise UserError(f"{path} is not a saved chat. Those are in {sessions_folder()}.")
-    if header.version > VERSION:
-        raise UserError(
-            f"{path} has session format {header.version}, from a newer degentui. Upgrade to open it."
-        )
-    cut_short = bool(lines) and not _is_json(lines[-1][1])
+    lines = lines_after(HEADER, path, f"is not a saved chat. Those are in {sessions_folder()}.")
+    cut_short = bool(lines) and is_cut(lines[-1][1])
     decoder, conversation = msgspec.json.Decoder(Event), Conversation()
     events: list[Event] = []
     for number, line in lines[:-1] if cut_short else lines:
-        with blaming(path, number):
+        try:
             events.append(decoder.decode(line))
             conversation.apply(events[-1])
+        except (ValueError, RecursionError) as error:
+            raise damaged(path, number, line, error) from error
     if conversation.opened is None or conversation.last is None:
         raise UserError(f"{path} holds no chat.")
     if conversation.last.finish is None:  # the process died in mid-reply
         events.append(Finished(conversation.last.branch, "halted"))
-    return Saved(events, cut_short)
-
-
-def _header(line: bytes) -> Header | None:
-    try:
-        return msgspec.json.decode(line, type=Header)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _is_json(line: bytes) -> bool:
-    try:
-        msgspec.json.decode(line)
-    except (ValueError, RecursionError):
-        return False
-    return True
+        conversation.apply(events[-1])
+    return Saved(events, conversation, cut_short)

@@ -1,16 +1,16 @@
 """The alarm's one rule, for live replies and saved ones alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta, Struct
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from degentui.records.events import Cause, Loop
+from degentui.records.measures import DEGENERATING
 from degentui.repetition.evidence import Clues
-from degentui.repetition.label import DEGENERATING
 from degentui.repetition.loops import find_loop
 
 SURE_TOKENS, LAST_RESORT_TOKENS = 96, 224  # of an exact cycle
@@ -77,8 +77,9 @@ class AlarmRule:
         return (clues.cycle >= SURE_TOKENS) | (clues.repetition >= DEGENERATING)
 
 
-def first_alarm(risks: Iterable[float], threshold: float) -> int | None:
-    return next((index for index, risk in enumerate(risks) if risk >= threshold), None)
+def first_alarm(risks: ArrayLike, threshold: float) -> int | None:
+    reached = np.asarray(risks, dtype=np.float64) >= threshold
+    return int(reached.argmax()) if reached.any() else None
 
 
 def locate(ids: Sequence[int], texts: Sequence[str]) -> Loop:

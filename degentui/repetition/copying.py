@@ -1,13 +1,16 @@
 """How a growing text copies itself, kept up to date a token at a time."""
 
 from collections import Counter, deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from degentui.repetition.label import WINDOW
+from degentui.records.measures import WINDOW
+from degentui.repetition.label import successive_copies
 from degentui.repetition.loops import MAX_PERIOD
 
+PHRASE, LONGEST_GAP = 6, 8  # tokens
 PERIODS = np.arange(1, MAX_PERIOD + 1)
 
 
@@ -63,3 +66,12 @@ class BigramWindow:
         self._bigrams.append(bigram)
         self._counts[bigram] += 1
         return self._counts[bigram] > 1
+
+
+def repeated_stretches(ids: Sequence[int]) -> list[range]:
+    """Where a finished reply is made of phrases that it has had before. A few new tokens do not end one."""
+    if len(ids) <= PHRASE:
+        return []
+    starts = np.sort(successive_copies(np.array(ids, dtype=np.int64), PHRASE)[1])
+    runs = np.split(starts, np.flatnonzero(np.diff(starts) > PHRASE + LONGEST_GAP) + 1)
+    return [range(int(run[0]), int(run[-1]) + PHRASE) for run in runs if len(run)]

@@ -5,32 +5,49 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-WINDOW = 256
-NGRAM = 2
-DEGENERATING = 0.8
+from degentui.records.measures import NGRAM, WINDOW
+
+Ids = Sequence[int] | NDArray[np.integer]
 
 
-def _repeats(ids: Sequence[int], window: int, ngram: int) -> NDArray[np.int64]:
+def _repeats(ids: Ids, window: int, ngram: int) -> NDArray[np.int64]:
     """For each full window, how many of its n-grams are not the first of their kind in it."""
-    windows = max(len(ids) - window + 1, 0)
-    last_seen: dict[tuple[int, ...], int] = {}
-    changes = [0] * (windows + 1)
-    for position, gram in enumerate(zip(*(ids[offset:] for offset in range(ngram)), strict=False)):
-        if gram in last_seen:  # it is a repeat in the windows that hold both it and the one before
-            first, end = max(position + ngram - window, 0), min(last_seen[gram] + 1, windows)
-            if first < end:
-                changes[first] += 1
-                changes[end] -= 1
-        last_seen[gram] = position
-    return np.cumsum(changes[:-1], dtype=np.int64)
+    if (windows := len(ids) - window + 1) <= 0:
+        return np.zeros(0, dtype=np.int64)
+    before, later = successive_copies(np.asarray(ids, dtype=np.int64), ngram)
+    # An n-gram is a repeat in the windows that hold both it and the copy before.
+    first, end = np.maximum(later + ngram - window, 0), np.minimum(before + 1, windows)
+    held = first < end
+    changes = np.bincount(first[held], minlength=windows + 1) - np.bincount(end[held], minlength=windows + 1)
+    return changes[:-1].cumsum(dtype=np.int64)
 
 
-def window_repetition(ids: Sequence[int], window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64]:
+def successive_copies(ids: NDArray[np.int64], ngram: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The places of each n-gram that comes again, and of its next copy."""
+    count, ids = len(ids) - ngram + 1, ids - ids.min()
+    base, grams = int(ids.max()) + 1, ids[:count]
+    for offset in range(1, ngram):
+        if (int(grams.max()) + 1) * base * count >= 2**63:
+            grams, ids = (np.unique(each, return_inverse=True)[1] for each in (grams, ids))
+            base = int(ids.max()) + 1
+        grams = grams * base + ids[offset : offset + count]
+    # With its place in each number, a plain sort will do, which is several times as fast as a stable one.
+    grams, places = np.divmod(np.sort(grams * count + np.arange(count)), count)
+    again = np.flatnonzero(grams[1:] == grams[:-1])
+    return places[again], places[again + 1]
+
+
+def window_repetition(ids: Ids, window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64]:
     """One minus the share of distinct n-grams, for each full window."""
     return _repeats(ids, window, ngram) / (window - ngram + 1)
 
 
-def token_labels(ids: Sequence[int], window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64] | None:
+def trailing_bigrams(ids: Ids) -> NDArray[np.float64]:
+    """For the window that ends at each token. Until that is full, its empty part counts as fresh text."""
+    return window_repetition(np.concatenate([np.arange(1 - WINDOW, 0), np.asarray(ids, dtype=np.int64)]))
+
+
+def token_labels(ids: Ids, window: int = WINDOW, ngram: int = NGRAM) -> NDArray[np.float64] | None:
     """Each token's mean over the windows that hold it, or None for a reply shorter than a window.
 
     It looks ahead, so it is for finished replies only.

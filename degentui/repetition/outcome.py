@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from degentui.repetition.label import DEGENERATING, WINDOW, token_labels, window_repetition
+from degentui.records.measures import DEGENERATING, WINDOW
+from degentui.repetition.label import token_labels, window_repetition
 from degentui.repetition.loops import exact_cycle_period, exact_loop
 
 RUNAWAY_REPETITION = 0.55

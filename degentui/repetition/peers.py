@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from degentui.repetition.copying import BigramWindow, Copying
+from degentui.repetition.copying import Copying
 
 VLLM_PERIODS, VLLM_COPIES = range(4, 129), 4
 
@@ -14,14 +14,6 @@ def trailing_mean(values: ArrayLike, window: int) -> NDArray[np.float64]:
     """The full window divides from the first token on, so that one early spike counts for little."""
     values = np.asarray(values, dtype=np.float64)
     return np.convolve(values, np.ones(window) / window)[: len(values)]
-
-
-def trailing_bigrams(ids: Sequence[int]) -> list[float]:
-    window, values = BigramWindow(), []
-    for token in ids:
-        window.add(token)
-        values.append(window.repetition)
-    return values
 
 
 def copied_run(ids: Sequence[int]) -> list[int]:

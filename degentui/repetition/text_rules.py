@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from degentui.records.events import Finish
+from degentui.records.measures import DEGENERATING, WINDOW
 from degentui.repetition.kinds import Ending, ending_of, has_markup, is_prose, is_table, is_wordy
-from degentui.repetition.label import DEGENERATING, WINDOW
 from degentui.repetition.outcome import RUNAWAY_REPETITION
 from degentui.repetition.pieces import END_SLACK, NUMBER, Cycle, Pieces, cycles
 from degentui.repetition.requests import SLACK, requested_copies

@@ -12,11 +12,13 @@ from degentui.records.events import Emit, Progress
 from degentui.repetition import peers
 from degentui.repetition.alarm import AlarmRule, first_alarm
 from degentui.repetition.evidence import reply_clues
+from degentui.repetition.label import trailing_bigrams
 from degentui.training.alarm_figures import DEADLINE, alarm_figures, delay, threshold_for
 from degentui.training.examples import Example
 from degentui.training.gauge_figures import GaugeTally
 
 MATCHED_RATES = (0.01, 0.02, 0.05)
+CURVE_RATES = (0, 0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2)
 SMOOTHING, ENTROPY_WINDOW = 16, 32
 ALARM, BIGRAMS = "alarm", "trailing bigram repetition"
 
@@ -43,6 +45,7 @@ def evaluate(watched: Watched, examples: Sequence[Example], entropy: bool, emit:
         },
         "alarm": {**_figures(examples, alarms), "by_source": _by_source(examples, alarms)},
         "detectors": _detectors(watched, examples, traces),
+        "curves": _curves(examples, traces),
         **_mistakes(examples, alarms),
     }
 
@@ -51,7 +54,7 @@ def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float
     assert watched.probe
     ids = example.reply_ids
     prompt = watched.prompt(example.row.record.chat, example.row.record.template_settings)
-    readings, _, entropies = watched.read(prompt, ids, probabilities=entropy)
+    readings, _, entropies, *_ = watched.read(prompt, ids, probabilities=entropy)
     clues = reply_clues(example.prompt, ids, example.texts(watched.model), readings)
     scores = [reading.score or 0.0 for reading in readings]
     traces: dict[str, ArrayLike] = {ALARM: watched.rule.risks(clues)}
@@ -61,7 +64,7 @@ def _read(watched: Watched, example: Example, entropy: bool) -> tuple[list[float
         "alarm head, without the text": peers.trailing_mean([each.signal for each in readings], SMOOTHING),
         "gauge, smoothed": peers.trailing_mean(scores, SMOOTHING),
         "reply length": np.arange(len(ids)),
-        BIGRAMS: peers.trailing_bigrams(ids),
+        BIGRAMS: trailing_bigrams(ids),
         "longest copied run": peers.copied_run(ids),
     }
     if entropy:  # as the chance of a typical token, so that higher is worse here too
@@ -95,6 +98,20 @@ def _detectors(
                 threshold = threshold_for(outcomes, [each[name] for each in traces], rate)
                 rows.append(row(name, "these replies", rate, threshold))
     return rows
+
+
+def _curves(examples: Sequence[Example], traces: Sequence[Traces]) -> dict[str, list[dict[str, Any]]]:
+    """Each detector's figures, as its threshold falls."""
+    outcomes = [example.outcome for example in examples]
+    curves: dict[str, list[dict[str, Any]]] = {}
+    for name in traces[0] if any(ended.kind == "healthy" for ended in outcomes) else ():
+        values = [each[name] for each in traces]
+        thresholds = dict.fromkeys(threshold_for(outcomes, values, rate) for rate in CURVE_RATES)
+        curves[name] = [
+            {"threshold": threshold, **_figures(examples, [first_alarm(each, threshold) for each in values])}
+            for threshold in thresholds
+        ]
+    return curves
 
 
 def _figures(examples: Sequence[Example], alarms: Sequence[int | None]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from degentui.repetition.label import DEGENERATING
+from degentui.records.measures import DEGENERATING
 
 BINS = 1000
 CENTRES = (np.arange(BINS) + 0.5) / BINS

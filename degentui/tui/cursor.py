@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from degentui.records.measures import name_of, value_of
 from degentui.records.printable import one_line
 from degentui.records.reply import Reply
 
@@ -35,22 +36,28 @@ def end_of(turn: int, turns: Sequence[Reply]) -> Cursor:
 def describe_token(reply: Reply, index: int) -> list[str]:
     """Its figures, and the numbered alternatives."""
     if index == PROMPT:
-        return [f"Your prompt, at token {reply.prompt_tokens:,} of the context"]
+        return [
+            f"The prompt, which ends at token {reply.prompt_tokens:,}"
+            if reply.prompt_tokens
+            else "The prompt",
+            "",
+        ]
     figures = [f"Token {index:,} {_quoted(reply.tokens[index])}"]
-    if index < len(reply.risks):
-        name = "text measure" if reply.scores[index] is None else "score"
-        figures += [] if (heat := reply.heats[index]) is None else [f"{name} {heat:.2f}"]
-        figures.append(f"risk {reply.risks[index]:.2f}")
-    figures.append(f"probability {_percent(reply.logprobs[index])}")
+    for measure in ("score", "label", "risk", "probability"):
+        if (value := value_of(reply, measure, index)) is not None:
+            shown = _percent(value) if measure == "probability" else f"{value:.2f}"
+            figures.append(f"{name_of(reply, measure, index)} {shown}")
     numbered = enumerate(reply.alternatives[index], 1)
-    others = [f"{number} {_quoted(each.text)} {_percent(each.logprob)}" for number, each in numbered]
+    others = [
+        f"{number} {_quoted(each.text)} {_percent(math.exp(min(each.logprob, 0)))}"
+        for number, each in numbered
+    ]
     return ["   ".join(figures), "   ".join(others)]
 
 
 def _quoted(text: str) -> str:
-    return f'"{one_line(text.replace(chr(10), "↵"))}"'
+    return f'"{one_line(text)}"'
 
 
-def _percent(logprob: float) -> str:
-    probability = math.exp(min(logprob, 0))
+def _percent(probability: float) -> str:
     return f"{probability:.0%}" if probability >= 0.01 else f"{probability:.2%}"

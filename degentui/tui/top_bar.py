@@ -18,11 +18,13 @@ class TopBar(Lines):
 
     def show(self, opened: Opened, reply: Reply | None, temperature: float | None) -> None:
         scored_by = opened.scored_by
-        probe = "no probe" if scored_by.block is None else f"probe block {scored_by.block}"
-        self._what = [_short(scored_by.model), opened.device, probe]
+        probe = "no probe" if scored_by.probe is None else ""
+        probe = probe if scored_by.block is None else f"probe block {scored_by.block}"
+        system = "system prompt" * any(message.role == "system" for message in opened.preamble)
+        self._what = [_short(scored_by.model), opened.device, probe, system]
         self._figures = [] if temperature is None else [f"T {temperature:g}"]
         # The first token's time is mostly the prompt's.
-        if reply and sum(recent := reply.durations[1:][-SPEED_TOKENS:]) > 0:
+        if reply and sum(recent := reply.durations[-SPEED_TOKENS - 1 :][1:]) > 0:
             self._figures.append(f"{len(recent) / sum(recent):.0f} tok/s")
         if opened.context_size:
             used = reply.prompt_tokens + len(reply.tokens) if reply else 0

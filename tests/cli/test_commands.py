@@ -11,9 +11,8 @@ import threading
 import pytest
 
 from degentui.cli.main import run
-from degentui.corpus.playback import read_playback
+from degentui.corpus.replies import read_entries
 from degentui.probe.folder import save_probe
-from degentui.records.conversation import Conversation
 from tests import tiny
 from tests.corpora import looping_row, varied_row, write_rows
 
@@ -43,7 +42,7 @@ def test_a_record_holds_the_reply_and_replays(ask, tmp_path):
     )
     assert "loop detected by the probe at token 7" in err
     (tmp_path / "out.jsonl").write_text(out)
-    replayed = Conversation(read_playback(tmp_path / "out.jsonl").events).last
+    replayed = read_entries(tmp_path / "out.jsonl")[0].open().conversation.last
     assert (replayed.text, replayed.scores, replayed.alarms[0].index) == (
         record["completion"],
         record["scores"],
@@ -176,7 +175,7 @@ def test_no_network_gets_one_line(tmp_path):
 def test_help_and_both_screens_import_no_torch():
     result = python(
         "-c",
-        "import sys, degentui.tui.chat, degentui.tui.replay, degentui.cli.main as cli\n"
+        "import sys, degentui.tui.keymap, degentui.export.geometry, degentui.cli.main as cli\n"
         "cli.run(['chat', '--help']), cli.run(['replay'])\n"
         "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))",
     )

@@ -39,16 +39,22 @@ def test_eval_keeps_to_the_test_split_and_to_prompts_that_the_fit_never_saw(corp
         each["name"]: each["threshold"] for each in report["detectors"] if each["threshold_from"] == "probe"
     }
     assert fixed["trailing bigram repetition"] == card.figures["trailing_bigrams"]["threshold"]
-    _, out, err = call(capsys, *evaluate, "--split", "all")
+    assert [each["recall"]["count"] for each in report["curves"]["reply length"]] == [0]
+    _, out, err = call(capsys, *evaluate, "--split", "all", "--export", tmp_path / "eval.html")
+    assert '"name":"longest copied run"' in (tmp_path / "eval.html").read_text(encoding="utf-8")
     assert "Left out 18 rows" in err
     assert ("longest copied run at 1%" in out, "\x1b" in out) == (True, False)
     assert "fitted on every prompt" in call(capsys, *evaluate, "--split", "train")[2]
 
 
-def test_a_sweep_reads_each_reply_once_for_all_blocks(corpus, model, capsys, monkeypatch):
+def test_a_sweep_reads_each_reply_once_for_all_blocks(corpus, model, capsys, monkeypatch, tmp_path):
     read_reply, passes = states.read_reply, []
     monkeypatch.setattr(states, "read_reply", lambda *given: passes.append(given[-1]) or read_reply(*given))
-    report = json.loads(call(capsys, "probe", "sweep", corpus, "--json", *model)[1])
+    report = json.loads(
+        call(capsys, "probe", "sweep", corpus, "--json", "--export", tmp_path / "s.html", *model)[1]
+    )
+    drawn = json.dumps([each["rmse"] for each in report["blocks"]]).replace(" ", "")
+    assert f'"x":[0,1,2],"y":{drawn}' in (tmp_path / "s.html").read_text(encoding="utf-8")
     assert passes == [[0, 1, 2]] * 18
     assert [(each["block"], each["tokens"]) for each in report["blocks"]] == [(n, 1809) for n in range(3)]
     assert min(each["auc"] for each in report["blocks"]) > 0.9

@@ -32,7 +32,7 @@ def save(chat):
 
 def test_a_session_comes_back_whole_with_its_discarded_branch():
     path = save(CHAT)
-    assert read_session(path) == (CHAT, False)
+    assert (read_session(path).events, read_session(path).cut_short) == (CHAT, False)
     assert latest_session() == path
     conversation = Conversation(CHAT)
     assert [reply.text for reply in conversation.branches] == ["a🙂c", "ax😀"]
@@ -94,7 +94,7 @@ def test_a_mark_crlf_and_blank_lines_change_nothing():
     ("old", "new", "message"),
     [
         (b'"version":1', b'"version":2', "newer degentui"),
-        (b'"score":0.1', b'"score":NaN', "line 5"),
+        (b'"score":0.1', b'"score":NaN', "line 5.*`score` is NaN"),
         (b'"score":0.1', b'"score":7', "line 5.*score"),
         (b'"index":1', b'"index":5', "line 6.*does not follow"),
         (b'"branch":0', b'"branch":3', "line 4.*branch 3"),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from degentui.repetition import peers
 from degentui.repetition.alarm import AlarmRule, first_alarm
 from degentui.repetition.evidence import Evidence, reply_clues
+from degentui.repetition.label import trailing_bigrams
 from degentui.repetition.requests import requested_copies
 
 few_tokens = st.lists(st.integers(0, 2), min_size=1, max_size=60)
@@ -102,7 +103,7 @@ def test_vllms_rule_against_a_plain_reference(unit, copies):
 
 def test_trailing_measures_count_the_unfilled_window_as_calm():
     assert peers.trailing_mean([1, 0, 1], 4).tolist() == [0.25, 0.25, 0.5]
-    values = peers.trailing_bigrams([1] * 300)
+    values = trailing_bigrams([1] * 300)
     assert (len(values), values[1], values[52]) == (300, 0, 0.2)
     assert values[-1] == pytest.approx(254 / 255)
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from degentui.repetition.label import DEGENERATING, token_labels, window_repetition
+from degentui.records.measures import DEGENERATING
+from degentui.repetition.label import token_labels, window_repetition
 
 
 def plain_repetition(ids, window, ngram):

@@ -1,18 +1,35 @@
 import asyncio
+import dataclasses
 from contextlib import asynccontextmanager
 
-from degentui.cli.chat import build_chat
+from degentui.cli.chat import ChatPlan, build_chat
+from degentui.corpus.rows import FieldMapping
 from degentui.records.settings import SamplingChoice
+from degentui.tui.app import TerminalApp
+from degentui.tui.replay.library import screen_for
 
 
 @asynccontextmanager
 async def chatting(choice, probe=None, size=(100, 30), max_tokens=None, fit=False, **options):
-    app, engine = build_chat(choice, probe, SamplingChoice(max_tokens=max_tokens, seed=0), fit=fit, **options)
+    plan = ChatPlan(choice, probe, SamplingChoice(max_tokens=max_tokens, seed=0), fit=fit, theme="dark")
+    app, engine = build_chat(dataclasses.replace(plan, **options))
     try:
         async with app.run_test(size=size) as pilot:
-            yield app, pilot
+            yield app.screen, pilot
     finally:
         engine.stop(patience=60)
+
+
+@asynccontextmanager
+async def showing(screen, size=(100, 30), theme="dark"):
+    app = TerminalApp(screen, theme)
+    async with app.run_test(size=size) as pilot:
+        await pilot.pause()
+        yield app.screen, pilot
+
+
+def replaying(path, **options):
+    return showing(screen_for(path, FieldMapping()), **options)
 
 
 async def until(condition, seconds=120):
@@ -21,8 +38,9 @@ async def until(condition, seconds=120):
             await asyncio.sleep(0.02)
 
 
-def strips(app):
-    return app.screen._compositor.render_strips()
+def strips(shown):
+    """Of whichever screen is on top."""
+    return shown.app.screen._compositor.render_strips()
 
 
 def screen_text(app):

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from rich.text import Text
+from textual.content import Content
 from textual.widgets import OptionList
 
 from degentui.records.commands import Ask
 from degentui.records.settings import SamplingChoice
-from degentui.tui.theme import Theme
 
 
 class Example(NamedTuple):
@@ -30,13 +29,13 @@ EXAMPLES = (
 class Examples(OptionList, can_focus=False):
     BORDER_TITLE = "Try one with ↑ ↓ and Enter, or type your own"
 
-    def __init__(self, theme: Theme) -> None:
-        super().__init__(*(_option(example, theme) for example in EXAMPLES))
+    def __init__(self) -> None:
+        super().__init__(*map(_option, EXAMPLES))
 
 
-def _option(example: Example, theme: Theme) -> Text:
+def _option(example: Example) -> Content:
     sampling = example.ask.sampling
     settings = f"temperature {sampling.temperature:g}" + (
         "" if sampling.seed is None else f", seed {sampling.seed}"
     )
-    return Text.assemble(example.ask.prompt, (f"\n  {settings} · {example.note}", theme.muted))
+    return Content.assemble(example.ask.prompt, (f"\n  {settings} · {example.note}", "$text-muted"))

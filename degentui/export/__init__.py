@@ -1,0 +1,1 @@
+"""Recordings, lists and figures as files to send to someone."""

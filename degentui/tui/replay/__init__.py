@@ -1,0 +1,1 @@
+"""The screens of `replay`: lists, and the player."""
