@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from benchmarks.recovery.cases import CAP, Case, Result
-from degentui.engine.batch import Draft, write_batch
+from degentui.engine.batch import Draft, write_batches
 from degentui.model.loading import Model
 from degentui.model.sampling import lowered
 from degentui.model.text import Detokenizer
@@ -71,6 +71,5 @@ def run_baseline(name: str, model: Model, cases: Sequence[Case]) -> Iterator[Res
     drafts = [draft for draft in drafts if len(draft.reply_ids) < CAP]
     drafts.sort(key=lambda draft: len(draft.prompt_ids + draft.reply_ids))  # like lengths need little padding
     size = BATCH // 4 if name == "boost" else BATCH  # whose lengths differ most
-    for start in range(0, len(drafts), size):
-        for finished in write_batch(model, drafts[start : start + size]):
-            yield from map(result, finished)
+    for finished in write_batches(model, drafts, size):
+        yield from map(result, finished)

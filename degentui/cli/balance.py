@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from degentui.cli.console import tell
 from degentui.corpus.balancing import RATIO, SEED, Candidate, deal, downsample, to_candidate
 from degentui.corpus.output import check_folder, write_records
 from degentui.corpus.rows import FieldMapping, describe_textless, iter_rows
+from degentui.corpus.spool import Spool
 from degentui.corpus.tables import share, table
 from degentui.errors import UserError
 from degentui.records.generation import Split
@@ -48,8 +49,9 @@ def balance(
 
 def _read_labelled(file: str, mapping: FieldMapping) -> list[Candidate]:
     labelled, textless, short = [], [], 0
+    kept: Spool[dict[str, Any]] = Spool()
     for number, row in enumerate(iter_rows(file, ("completion", "labels"), mapping)):
-        if candidate := to_candidate(number, row):
+        if candidate := to_candidate(number, row, kept):
             labelled.append(candidate)
         elif row.has_text:
             short += 1

@@ -10,9 +10,9 @@ import typer
 from degentui.cli import options, source
 from degentui.cli.console import reporting, tell
 from degentui.corpus.resumable import ResumableOutput
-from degentui.corpus.rows import FieldMapping, read_rows
+from degentui.corpus.rows import FieldMapping, spooled_rows
 from degentui.records.describe import FINISHES
-from degentui.records.events import Progress
+from degentui.records.events import Message, Progress
 from degentui.records.generation import without_reply
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice, SamplingChoice
 
@@ -37,7 +37,10 @@ def generate(
     thinking: options.Thinking = None,
 ) -> None:
     """Sample a reply to each prompt, in batches. Run it again to carry on after a kill."""
-    rows, preamble = read_rows(prompts, mapping=FieldMapping(prompt_field)), options.system_messages(system)
+    rows, preamble = (
+        spooled_rows(prompts, mapping=FieldMapping(prompt_field)),
+        options.system_messages(system),
+    )
     writer = {"--model": model, "--revision": revision, "--system": system, "--thinking": thinking}
     sampler = {"--temperature": temperature, "--top-p": top_p, "--max-tokens": max_tokens, "--seed": seed}
     replies = ResumableOutput(output, rows, {**writer, **sampler})
@@ -50,12 +53,14 @@ def generate(
         from degentui.model.team import joining_team
         from degentui.model.text import own_sampling
 
+        def chat_of(number: int) -> list[Message]:
+            return rows[number].record.chat_after(preamble)
+
         def answer(numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
-            chats = {number: rows[number].record.chat_after(preamble) for number in numbers}
             sampling = own_sampling(loaded, SamplingChoice(temperature, top_p, max_tokens, seed, thinking))
-            for number, reply in generate_replies(loaded, chats, sampling, batch_size, emit):
+            for number, reply in generate_replies(loaded, numbers, chat_of, sampling, batch_size, emit):
                 place, record, fields = rows[number]
-                if added := chats[number][: -len(record.chat)]:
+                if added := record.chat_after(preamble)[: -len(record.chat)]:
                     given = fields.get("messages") or record.chat
                     fields = {**fields, "messages": msgspec.to_builtins([*added, *given])}
                 if "error" in reply:

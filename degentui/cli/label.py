@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -9,12 +10,14 @@ import typer
 from degentui.cli import options, source
 from degentui.cli.console import reporting, tell
 from degentui.corpus.output import check_output, write_records
-from degentui.corpus.rows import FieldMapping, describe_textless, iter_rows
+from degentui.corpus.rows import FieldMapping, Row, describe_textless, iter_rows
 from degentui.errors import UserError
 from degentui.records.events import Progress
 from degentui.records.generation import VERSION
 from degentui.records.measures import DEGENERATING, NGRAM, WINDOW
 from degentui.records.settings import LAPTOP_MODEL
+
+ROWS_A_REPORT = 1000
 
 
 def label(
@@ -37,7 +40,7 @@ def label(
     revision: options.Revision = None,
 ) -> None:
     """Add the repetition label to each token of each reply. Loads a tokenizer, and no model."""
-    from degentui.corpus.labelling import LabelRule, labelled, unlabelled
+    from degentui.corpus.labelling import LabelRule, labelled
     from degentui.corpus.tokens import load_tokenizer
 
     if ngram >= window:
@@ -45,17 +48,19 @@ def label(
     if not 0 <= threshold <= 1:
         raise UserError(f"Labels run from 0 to 1. Give a --threshold in that range, not {threshold}.")
     check_output(output, force)
-    rows = list(
-        map(unlabelled, iter_rows(file, ("completion",), FieldMapping(prompt_field, completion_field)))
-    )
+    rows = iter_rows(file, ("completion",), FieldMapping(prompt_field, completion_field))
+    rows = chain([next(rows)], rows)  # a wrong file is refused before a tokenizer is fetched
+    textless: list[Row] = []
     tokenizer, rule = load_tokenizer(model, revision), LabelRule(model, window, ngram, threshold)
     counts: Counter[str] = Counter()
 
     def records() -> Iterator[dict[str, Any]]:
-        for done, row in enumerate(rows):
-            emit(Progress("Labelling", done, len(rows)))
-            fields = labelled(row, tokenizer, rule) if row.has_text else row.fields
-            if row.has_text:
+        for done, (row, fields) in enumerate(labelled(rows, tokenizer, rule)):
+            if done % ROWS_A_REPORT == 0:
+                emit(Progress(f"Labelling, from row {done + 1:,}"))
+            if not row.has_text:
+                textless.append(row)
+            else:
                 counts["replies"] += 1
                 counts["degenerating"] += fields["degenerating"]
                 counts["short"] += len(fields["token_ids"]) < window
@@ -64,8 +69,8 @@ def label(
 
     with reporting() as emit:
         write_records(output, records())
-    if textless := describe_textless(rows):
-        tell(textless)
+    if message := describe_textless(textless):
+        tell(message)
     if counts["retokenised"]:
         tell(
             f"The `token_ids` of {counts['retokenised']:,} of the rows are not {model}'s, and were replaced. "

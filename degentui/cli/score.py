@@ -10,7 +10,7 @@ from degentui.cli import options, source
 from degentui.cli.console import reporting, tell
 from degentui.corpus.findings import render_summary
 from degentui.corpus.resumable import ResumableOutput
-from degentui.corpus.rows import FieldMapping, Row, describe_textless, read_rows
+from degentui.corpus.rows import FieldMapping, Row, describe_textless, spooled_rows
 from degentui.errors import UserError
 from degentui.records.events import Emit, Notice, Progress
 from degentui.records.generation import VERSION
@@ -37,7 +37,7 @@ def score(
     dtype: options.Dtype = "auto",
 ) -> None:
     """Add the probe's scores to replies that any engine wrote. Run it again to carry on after a kill."""
-    rows = read_rows(file, ("completion",), FieldMapping(prompt_field, completion_field))
+    rows = spooled_rows(file, ("completion",), FieldMapping(prompt_field, completion_field))
     settings = {
         "--model": model,
         "--revision": revision,

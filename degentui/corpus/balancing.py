@@ -1,13 +1,14 @@
 """Downsampling clean replies, and dealing what is left into three splits."""
 
-import pickle
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from degentui.corpus.prompts import prompt_key
 from degentui.corpus.rows import Row
+from degentui.corpus.spool import Spool
 from degentui.records.generation import SPLITS, VERSION, Split
 from degentui.records.measures import DEGENERATING
 
@@ -23,30 +24,25 @@ class Candidate(NamedTuple):
     positive: bool
     source: str
     chat: int  # what all the turns and samples of one chat have in common
-    packed: bytes  # as Python objects, the labels of a whole corpus would take four times the memory
+    fields: Callable[[], dict[str, Any]]  # reads it back from disk
 
     def record(self, split: Split) -> dict[str, Any]:
-        return {
-            "version": VERSION,
-            **pickle.loads(self.packed),
-            "degenerating": self.positive,
-            "split": split,
-        }
+        return {"version": VERSION, **self.fields(), "degenerating": self.positive, "split": split}
 
 
 Chat = list[Candidate]
 
 
-def to_candidate(number: int, row: Row) -> Candidate | None:
+def to_candidate(number: int, row: Row, kept: Spool[dict[str, Any]]) -> Candidate | None:
     """None for a row with no labelled token."""
     record = row.record
     labels = [label for label in record.labels or () if label is not None]
     if not labels or not row.has_text:
         return None
     positive = max(labels) >= DEGENERATING if record.degenerating is None else record.degenerating
-    return Candidate(
-        number, positive, record.source or "unknown", prompt_key(record), pickle.dumps(row.fields)
-    )
+    kept.append(row.fields)
+    fields = partial(kept.__getitem__, len(kept) - 1)
+    return Candidate(number, positive, record.source or "unknown", prompt_key(record), fields)
 
 
 def downsample(candidates: Sequence[Candidate], ratio: float, rng: random.Random) -> list[Candidate]:

@@ -1,5 +1,6 @@
 """Writing records, without overwriting anything unasked and without losing finished work."""
 
+import codecs
 import gzip
 import json
 import tempfile
@@ -8,8 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from degentui.errors import UserError
 
+AS_JSON = "degentui-json"
 OTHER_FORMATS = {".csv", ".tsv", ".parquet", ".xlsx"}
 
 
@@ -65,8 +69,16 @@ def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
 
 
 def to_line(record: dict[str, Any]) -> bytes:
-    # In ASCII, so that `cat` shows no control code and no reader splits a line at U+2028.
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+    """In ASCII, so that `cat` shows no control code and no reader splits a line at U+2028."""
+    line = msgspec.json.encode(record).replace(b"\x7f", b"\\u007f")
+    return (line if line.isascii() else line.decode().encode("ascii", AS_JSON)) + b"\n"
+
+
+def _escape(error: Any) -> tuple[str, int]:
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(AS_JSON, _escape)
 
 
 def cannot_write(path: Path, error: OSError) -> UserError:

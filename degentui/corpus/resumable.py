@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from degentui.corpus.output import cannot_write, check_output, to_line, write_records
 from degentui.corpus.rows import Row
 from degentui.errors import UserError
@@ -83,7 +85,7 @@ class ResumableOutput:
             part, offset = places[number]
             with part.open("rb") as file:
                 file.seek(offset)
-                record = json.loads(file.readline())
+                record = msgspec.json.decode(file.readline())
             record.pop(ROW, None)
             yield record
 
@@ -105,7 +107,7 @@ class ResumableOutput:
             with part.open("rb") as file:
                 for position, line in enumerate(file):
                     try:  # with no number, the kill came just after the lines were put in order
-                        yield json.loads(line).get(ROW, position), part, offset
+                        yield msgspec.json.decode(line).get(ROW, position), part, offset
                     except ValueError as error:
                         raise UserError(
                             f"{part}, line {position + 1} is damaged. Delete that line to have it redone."

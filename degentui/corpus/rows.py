@@ -1,15 +1,16 @@
 """Reading prompts and replies, from any file, folder or data set that holds them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from degentui.corpus.columns import FieldMapping, checked, normalised
 from degentui.corpus.sources import raw_rows
+from degentui.corpus.spool import Spool
 from degentui.errors import UserError
 from degentui.records.generation import Record
 
-__all__ = ["FieldMapping", "Row", "describe_textless", "iter_rows", "read_rows"]
+__all__ = ["FieldMapping", "Row", "describe_textless", "iter_rows", "read_rows", "spooled_rows"]
 
 UNMAPPED = FieldMapping()
 REMEDIES = {
@@ -34,6 +35,13 @@ class Row(NamedTuple):
 def read_rows(source: Path | str, needs: tuple[str, ...] = (), mapping: FieldMapping = UNMAPPED) -> list[Row]:
     """Checks every row, so that a bad one is found before any long work."""
     return list(iter_rows(source, needs, mapping))
+
+
+def spooled_rows(
+    source: Path | str, needs: tuple[str, ...] = (), mapping: FieldMapping = UNMAPPED
+) -> Sequence[Row]:
+    """The same, kept on disk."""
+    return Spool(iter_rows(source, needs, mapping))
 
 
 def iter_rows(

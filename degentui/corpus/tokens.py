@@ -1,10 +1,11 @@
 """A reply's tokens, with a tokenizer alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, pairwise
 from typing import Any
 
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
 from degentui.errors import UserError, first_line
@@ -27,12 +28,26 @@ def load_tokenizer(name: str, revision: str | None = None) -> Tokenizer:
 
 
 def reply_ids(tokenizer: Tokenizer, record: Record) -> list[int]:
-    """The row's own ids if they spell its text in this vocabulary, whichever model wrote them."""
-    ids, text = record.token_ids, record.completion or ""
-    known = ids and max(ids) <= LARGEST_ID and tokenizer.id_to_token(max(ids)) is not None
-    if ids and known and (tokenizer.decode(ids) == text or _spelling(tokenizer, ids, text)):
-        return ids
-    return list(_encode(tokenizer, text).ids)
+    return replies_ids(tokenizer, [record])[0]
+
+
+def replies_ids(tokenizer: Tokenizer, records: Sequence[Record]) -> list[list[int]]:
+    """A row's own ids if they spell its text in this vocabulary, whichever model wrote them."""
+
+    def known(ids: list[int] | None) -> list[int]:
+        largest = max(ids or [LARGEST_ID + 1])
+        return ids if ids and largest <= LARGEST_ID and tokenizer.id_to_token(largest) is not None else []
+
+    own, texts = [known(each.token_ids) for each in records], [each.completion or "" for each in records]
+    triples = enumerate(zip(own, tokenizer.decode_batch(own), texts, strict=True))
+    afresh = [
+        at for at, (ids, spelt, text) in triples if spelt != text and not _spelling(tokenizer, ids, text)
+    ]
+    with _as_text(tokenizer):
+        encoded = tokenizer.encode_batch_fast([texts[at] for at in afresh], add_special_tokens=False)
+    for at, encoding in zip(afresh, encoded, strict=True):
+        own[at] = encoding.ids
+    return own
 
 
 def token_texts(tokenizer: Tokenizer, ids: Sequence[int], completion: str) -> list[str]:
@@ -42,7 +57,9 @@ def token_texts(tokenizer: Tokenizer, ids: Sequence[int], completion: str) -> li
     if texts := _spelling(tokenizer, ids, completion):
         return texts
     # A tokenizer that normalises does not decode to the text that it read, but it knows where each token was.
-    starts = [start for start, _ in _encode(tokenizer, completion).offsets[1 : len(ids)]]
+    with _as_text(tokenizer):
+        offsets = tokenizer.encode(completion, add_special_tokens=False).offsets
+    starts = [start for start, _ in offsets[1 : len(ids)]]
     cuts = [0, *accumulate(starts, max), *[len(completion)] * (len(ids) - len(starts))]
     return [completion[start:end] for start, end in pairwise(cuts)]
 
@@ -55,20 +72,22 @@ def with_tokens(fields: dict[str, Any], ids: Sequence[int]) -> dict[str, Any]:
     return {**{key: value for key, value in fields.items() if key not in stale}, "token_ids": list(ids)}
 
 
-def _encode(tokenizer: Tokenizer, text: str) -> Encoding:
+@contextmanager
+def _as_text(tokenizer: Tokenizer) -> Iterator[None]:
     """A special token's name in a reply stays text."""
     tokenizer.no_truncation()
     tokenizer.no_padding()
     before, tokenizer.encode_special_tokens = tokenizer.encode_special_tokens, True
     try:
-        encoding: Encoding = tokenizer.encode(text, add_special_tokens=False)
+        yield
     finally:
         tokenizer.encode_special_tokens = before
-    return encoding
 
 
 def _spelling(tokenizer: Tokenizer, ids: Sequence[int], text: str) -> list[str] | None:
     """Each token's share of `text`, or None if they spell something else."""
+    if not ids:
+        return None
     # Engines differ in which special tokens they print: none, the marks around thinking, or all.
     for skip_special, marks in ((True, {}), (True, mark_texts(tokenizer)), (False, {})):
         stream = DecodeStream(skip_special_tokens=skip_special)

@@ -15,6 +15,10 @@ from degentui.probe.steering import steering_block
 
 # A long prompt is read in pieces, so that a halt need not wait for all of it.
 CPU_CHUNK, GPU_CHUNK = 64, 1024
+CPU_CHUNK_WORK = 2e10  # multiplications, about a quarter of a second on two cores
+LEAST_CHUNK = 6  # it takes little longer than one token
+# A twin reads this many tokens at once, which costs a fraction of reading them one by one.
+CPU_LAG, GPU_LAG = 18, 32
 
 
 class Decoder:
@@ -40,16 +44,26 @@ class Decoder:
         self._twin = watched.twin and Context(watched.twin)
         self._guesses: deque[tuple[int, Tensor, Reading]] = deque()
         self._drafts = watched.model.packed and self._context.can_crop
-        self._chunk = CPU_CHUNK if watched.model.network.device.type == "cpu" else GPU_CHUNK
+        self._on_cpu = watched.model.network.device.type == "cpu"
+        self._readings: list[Reading] = []  # of the tokens that were added since the last were taken
 
     @property
     def must_compile(self) -> bool:
         return bool(self._compiled and self._compiled.must_compile)
 
+    @property
+    def _chunk(self) -> int:
+        """By the work and not by the clock, so that a seed gives the same text again."""
+        model = self._model
+        work = model.block_weights + 3 * len(model.blocks) * model.hidden_size * len(self.ids)
+        fitting = int(CPU_CHUNK_WORK / work / (2 if self._twin else 1))
+        return min(max(fitting // LEAST_CHUNK, 1) * LEAST_CHUNK, CPU_CHUNK) if self._on_cpu else GPU_CHUNK
+
     def move_towards(self, prompt: Prompt, reply_ids: Sequence[int]) -> bool:
         """Keeps what the cache shares with that text, and reads one more chunk. True once it is all read."""
         target, self._prompt = [*prompt.ids, *reply_ids], prompt
         self._guesses.clear()
+        self._readings.clear()
         if self._steered_from is not None:
             self._context.keep(self._steered_from)
         self.steering, self._steered_from = False, None
@@ -62,13 +76,23 @@ class Decoder:
                 return False
         return len(self.ids) == len(target)
 
-    def add(self, token_id: int, upcoming: Sequence[int] = ()) -> Reading:
-        """Returns the probe's reading at the token's own position. `upcoming` are known to follow it."""
+    def add(self, token_id: int, upcoming: Sequence[int] = ()) -> None:
+        """`upcoming` are known to follow it."""
         if not self._guesses or self._guesses[0][0] != token_id:
             self._read_ahead(token_id, upcoming)
         _, self.logits, reading = self._guesses.popleft()
         self.ids.append(token_id)
-        return reading
+        self._readings.append(reading)
+
+    def take_readings(self, now: bool) -> list[Reading]:
+        """The probe's, at each added token's own position. A twin's come a few at a time, unless `now`."""
+        if self._twin and self._readings:  # it reads in a pass of its own, so it cannot change the reply
+            if not now and len(self._readings) < (CPU_LAG if self._on_cpu else GPU_LAG):
+                return []
+            scored = [*self._prompt.scored_ids, *self.ids[len(self._prompt.ids) :]]
+            self._readings = self._watched.read_in_twin(self._twin, scored, newest=len(self._readings))
+        taken, self._readings = self._readings, []
+        return taken
 
     def _read_ahead(self, token_id: int, upcoming: Sequence[int]) -> None:
         if self._compiled and self._context.ids != self.ids:  # another chat has had its turn in the cache
@@ -76,12 +100,9 @@ class Decoder:
         self._context.keep(len(self.ids))
         guesses = upcoming[: 0 if self._compiled else CPU_CHUNK]
         if self._drafts and not guesses:
-            guesses = draft([*self.ids, token_id])
+            guesses = draft([*self.ids, token_id], self._watched.phrases)
         ids = [token_id, *guesses][: self._model.context_size - len(self.ids)]
         logits, readings = self._read(ids)
-        if self._twin:  # it reads the same reply in a pass of its own, so it cannot change it
-            scored = [*self._prompt.scored_ids, *self._context.ids[len(self._prompt.ids) :]]
-            readings = self._watched.read_in_twin(self._twin, scored, newest=len(ids))
         self._guesses = deque(zip(ids, logits, readings, strict=True))
 
     def _read(self, ids: list[int]) -> tuple[Tensor, list[Reading]]:

@@ -182,6 +182,8 @@ class Engine:
             )
 
     def _halt(self) -> None:
+        if self._writing and self.conversation.last:
+            self._writer.catch_up(self.conversation.last)
         self._writing = None
         if (reply := self.conversation.last) and reply.finish is None:
             self._emit(events.Finished(reply.branch, "halted"))

@@ -1,6 +1,7 @@
 """A model together with the probe that watches it."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import torch
@@ -9,7 +10,9 @@ from torch import Tensor
 from degentui.engine.compiled_step import CompiledStep, checked_step
 from degentui.engine.hidden_states import read_reply
 from degentui.errors import UserError
+from degentui.model import cpu_fast_path
 from degentui.model.context import Context
+from degentui.model.drafting import Phrasebook, bundled_phrasebook
 from degentui.model.loading import Model, ready_for
 from degentui.model.static_context import can_be_static
 from degentui.model.text import encode_chat
@@ -46,6 +49,7 @@ class Watched:
         self.model, self.probe = model, probe
         self.twin: Model | None = None  # for a probe with an adapter, or with prompts of its own
         self.compiled: CompiledStep | None = None
+        self.phrases = Phrasebook()
         self.rule = AlarmRule()
         if probe:
             check_fit(probe, model)
@@ -61,7 +65,14 @@ class Watched:
 
     def speed_up(self, use: Use, emit: Emit = ignore) -> None:
         """Takes this device's fast path, if the model has one. It changes the model in place."""
-        self.model = ready_for(use, self.model, emit)
+        with ThreadPoolExecutor(1) as beside:  # packing leaves a core idle
+            guesses = use == "chat" and (
+                self.model.packed or cpu_fast_path.applies_to(self.model.network, use)
+            )
+            phrases = guesses and beside.submit(bundled_phrasebook, self.model.tokenizer.backend_tokenizer)
+            self.twin = self.twin and ready_for(use, self.twin, emit)
+            self.model = ready_for(use, self.model, emit)
+        self.phrases = phrases.result() if phrases else self.phrases
         if use == "chat" and self.model.network.device.type in COMPILED_ON and can_be_static(self.model):
             self.compiled = checked_step(self.model, None if self.twin else self.probe, emit)
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from msgspec import structs
@@ -44,6 +45,8 @@ class Writer:
         self._decoder, self._trail = Decoder(watched, steer), Trail()
         self._conversation, self._emit = conversation, emit
         self._clock = 0.0
+        self._second_chance_ends: int | None = None
+        self._in_step: Reply | None = None  # the reply at whose end the decoder is
 
     def write(
         self, reply: Reply, prompt: Prompt, limit: int, given: Sequence[int] = (), ring_again: bool = False
@@ -53,32 +56,34 @@ class Writer:
         The user's own tokens, `given`, come first, with no chance to stop before they are all in. With
         `ring_again`, a loop that has had its alarm gets another if it lasts for `MEMORY` more tokens.
         """
-        second_chance_ends = len(reply.token_ids) + MEMORY if ring_again else None
-        self._clock = time.perf_counter()
+        self._second_chance_ends = len(reply.token_ids) + MEMORY if ring_again else None
+        self._clock, self._in_step = time.perf_counter(), None
         for _ in self._read_so_far(reply, prompt):
             if not given:
                 yield
         detokenizer = Detokenizer.after(self._model, reply.token_ids, reply.tokens)
         for at, token_id in enumerate(given):
             self._add(reply, detokenizer, token_id)
-            self._score(reply, upcoming=given[at + 1 :])
-        self._decoder.steering = reply.remedy > 0
-        while not (finish := finish_of(self._model, len(prompt.ids), reply.token_ids, limit)):
+            self._read(token_id, upcoming=given[at + 1 :])
+            self._score(reply, now=at + 1 == len(given), may_ring=False)
+        self._decoder.steering, self._in_step = reply.remedy > 0, reply
+        finish = finish_of(self._model, len(prompt.ids), reply.token_ids, limit)
+        while not finish:
             yield
             self._add(reply, detokenizer)
-            clues = self._score(reply)
+            self._read(reply.token_ids[-1])
             finish = finish_of(self._model, len(prompt.ids), reply.token_ids, limit)
-            if cause := self._cause_for_alarm(
-                reply, clues, len(reply.token_ids) == second_chance_ends, finish
-            ):
-                self._emit(
-                    Alarmed(reply.branch, len(reply.risks) - 1, cause, locate(reply.token_ids, reply.tokens))
-                )
-                on_loop = self._conversation().on_loop
-                if on_loop != "watch" and (not finish or (on_loop == "fix" and finish != "eos")):
-                    self._emit(Paused(reply.branch) if on_loop == "pause" else Finished(reply.branch, "loop"))
-                    return
+            rang, on_loop = self._score(reply, now=bool(finish), finish=finish), self._conversation().on_loop
+            if rang and on_loop != "watch" and (not finish or (on_loop == "fix" and finish != "eos")):
+                self._emit(Paused(reply.branch) if on_loop == "pause" else Finished(reply.branch, "loop"))
+                return
         self._emit(Finished(reply.branch, finish))
+
+    def catch_up(self, reply: Reply) -> None:
+        """For the reply that was being written, where it is cut off before a twin has scored its end."""
+        if self._in_step is reply:
+            with suppress(RuntimeError, FloatingPointError, MemoryError):  # carrying on will score them
+                self._score(reply, now=True)
 
     def _read_so_far(self, reply: Reply, prompt: Prompt) -> Iterator[None]:
         scored = reply.token_ids[: len(reply.risks)]
@@ -86,8 +91,9 @@ class Writer:
             self._emit(Progress("Reading the prompt", len(self._decoder.ids), len(prompt.ids) + len(scored)))
             yield
         self._trail.resume(reply)
-        if len(reply.risks) < len(reply.token_ids):  # a failure came between a token and its score
-            self._score(reply)
+        for token_id in reply.token_ids[len(scored) :]:  # a failure came between a token and its score
+            self._read(token_id)
+        self._score(reply, now=True, may_ring=False)
 
     def _add(self, reply: Reply, detokenizer: Detokenizer, given: int | None = None) -> None:
         logprobs = log_probabilities(self._decoder.logits)
@@ -112,17 +118,27 @@ class Writer:
         draw = random_draw(sampling.seed, reply.branch, len(reply.token_ids))
         return choose_token(logits, sampling, draw, self._decoder.ids)
 
-    def _score(self, reply: Reply, upcoming: Sequence[int] = ()) -> Clues:
+    def _read(self, token_id: int, upcoming: Sequence[int] = ()) -> None:
         if self._decoder.must_compile:
             self._emit(Progress(COMPILING))
-        reading = self._decoder.add(reply.token_ids[-1], upcoming)
-        clues = self._trail.add((reply.token_ids[-1], reply.tokens[-1], *reading))
-        measure = round(float(clues.repetition[0]), 3) if reading.score is None else None
-        self._emit(Scored(reply.branch, len(reply.risks), *reading, self._rule.risks(clues)[0], measure))
-        return clues
+        self._decoder.add(token_id, upcoming)
 
-    def _cause_for_alarm(self, reply: Reply, clues: Clues, afresh: bool, finish: str | None) -> Cause | None:
+    def _score(self, reply: Reply, now: bool, finish: str | None = None, may_ring: bool = True) -> bool:
+        """The tokens that the probe has read by now. True if the alarm rang at one of them."""
+        alarms = len(reply.alarms)
+        for at, reading in enumerate(self._decoder.take_readings(now), len(reply.risks)):
+            clues = self._trail.add((reply.token_ids[at], reply.tokens[at], *reading))
+            measure = round(float(clues.repetition[0]), 3) if reading.score is None else None
+            self._emit(Scored(reply.branch, at, *reading, self._rule.risks(clues)[0], measure))
+            ending = finish if at + 1 == len(reply.tokens) else None
+            if may_ring and (cause := self._cause_for_alarm(reply, clues, ending)):
+                loop = locate(reply.token_ids[: at + 1], reply.tokens[: at + 1])
+                self._emit(Alarmed(reply.branch, at, cause, loop))
+        return len(reply.alarms) > alarms
+
+    def _cause_for_alarm(self, reply: Reply, clues: Clues, finish: str | None) -> Cause | None:
         conversation, since = self._conversation(), reply.rewinds[-1].keep if reply.remedy else 0
+        afresh = len(reply.risks) == self._second_chance_ends
         rule = replace(self._rule, threshold=conversation.threshold_for(reply))
         alarms = [] if afresh else [alarm.index for alarm in reply.alarms if alarm.index >= since]
         # Just after a rewind, the risk is still that of the text before it.

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from transformers import Cache, DynamicCache, DynamicLayer
 
 from degentui.model.loading import Model
@@ -37,6 +38,16 @@ class _RoomyLayer(DynamicLayer):
         self._key_room, self._value_room = self._key_room[beam_idx], self._value_room[beam_idx]
         self.keys, self.values = self._key_room[:, :, :length], self._value_room[:, :, :length]
 
+    def join(self, other: "_RoomyLayer") -> None:
+        """Adds the other's rows, with the shorter of the two padded on the left."""
+        length = max(self.get_seq_length(), other.get_seq_length())
+
+        def joined(*held: Any) -> Tensor:
+            return torch.cat([pad(each, (0, 0, length - each.shape[2], 0)) for each in held])
+
+        self.keys = self._key_room = joined(self.keys, other.keys)
+        self.values = self._value_room = joined(self.values, other.values)
+
 
 def _with_room(held: Tensor | None, new: Tensor) -> Tensor:
     batch, heads, added, size = new.shape
@@ -49,6 +60,16 @@ def new_cache(model: Model) -> DynamicCache:
     if all(type(layer) is DynamicLayer for layer in cache.layers):
         cache.layers = [_RoomyLayer() for _ in cache.layers]  # type: ignore[no-untyped-call]
     return cache
+
+
+def is_roomy(cache: Cache) -> bool:
+    """Sliding-window and recurrent layers have forgotten what a crop or a join needs, and may not say so."""
+    return all(type(layer) is _RoomyLayer for layer in cache.layers)
+
+
+def join_caches(cache: Any, other: Any) -> None:
+    for layer, others in zip(cache.layers, other.layers, strict=True):
+        layer.join(others)
 
 
 def step(model: Model, cache: Cache, tokens: Tensor, logits_for: int = 1, **padding: Tensor) -> Tensor:
@@ -68,8 +89,7 @@ class Context:
     def clear(self) -> None:
         self.ids: list[int] = []
         self.cache: Cache = new_cache(self._model)
-        # Sliding-window and recurrent layers have forgotten what a crop would need, and may not say so.
-        self.can_crop = all(type(layer) is _RoomyLayer for layer in self.cache.layers)
+        self.can_crop = is_roomy(self.cache)
 
     @torch.inference_mode()
     def keep(self, count: int) -> None:

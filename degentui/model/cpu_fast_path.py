@@ -7,6 +7,7 @@ from torch import nn
 from transformers import AttentionMaskInterface, PreTrainedModel
 
 from degentui.model import lean_parts, packed_linear
+from degentui.model.memory import release
 from degentui.records.events import Emit, Progress
 from degentui.records.settings import Use
 
@@ -31,16 +32,25 @@ def applies_to(model: PreTrainedModel, use: Use) -> bool:
 def speed_up(model: Any, emit: Emit) -> None:
     """In place, and for inference only. Weights stay 16-bit, and activations become float32."""
     decoder = model.model
+    if isinstance(model.lm_head, nn.Linear):  # first, since it takes the most room to pack
+        head, model.lm_head = model.lm_head, packed_linear.PackedLinear(model.lm_head)
+        release(head.parameters())
     for done, block in enumerate(decoder.layers):
         emit(Progress("Packing weights", done, len(decoder.layers)))
+        stock = [weight.detach() for weight in block.parameters()]
+        if adapted := [part for part in block.modules() if hasattr(part, "merge")]:
+            block.float()  # a copy, so that the weights that a twin shares stay as they are
+            for part in adapted:
+                part.merge()
         block.self_attn, block.mlp = lean_parts.Attention(block.self_attn), lean_parts.MLP(block.mlp)
         for name, part in list(block.named_children()):
             if name.endswith("norm"):
                 setattr(block, name, lean_parts.RMSNorm(part))
         _call_parts_directly(block)
-    decoder.norm, model.lm_head = lean_parts.RMSNorm(decoder.norm), packed_linear.PackedLinear(model.lm_head)
+        release(stock)
+    decoder.norm = lean_parts.RMSNorm(decoder.norm)
     decoder.embed_tokens.register_forward_hook(lambda _module, _ids, rows: rows.float())
-    decoder.rotary_emb.register_forward_hook(lean_parts.signed_rotation)
+    decoder.rotary_emb.register_forward_hook(lean_parts.complex_rotation)
     AttentionMaskInterface.register(MASK, lean_parts.stacked_mask)
     model.config._attn_implementation = MASK
 

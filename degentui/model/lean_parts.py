@@ -15,14 +15,16 @@ from transformers.masking_utils import sdpa_mask
 
 from degentui.model.packed_linear import PackedLinear
 
+NORMS = ("q_norm", "k_norm")
+
 
 class RMSNorm(nn.Module):
     """x / sqrt(mean(x²) + eps), as x * sqrt(n) / hypot(|x|, sqrt(n * eps))."""
 
-    def __init__(self, stock: Any) -> None:
+    def __init__(self, stock: Any, order: Tensor | slice = slice(None)) -> None:
         super().__init__()
         size = len(stock.weight)
-        self.gain = stock.weight.float() * math.sqrt(size)
+        self.gain = stock.weight[order].float() * math.sqrt(size)
         self.floor = torch.tensor(math.sqrt(size * stock.variance_epsilon))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -46,35 +48,38 @@ class MLP(nn.Module):
 
 
 class Attention(nn.Module):
-    """Needs its position embeddings from `signed_rotation`, and its mask from `stacked_mask`."""
+    """Needs its position embeddings from `complex_rotation`, and its mask from `stacked_mask`.
+
+    The features that rotate together are laid side by side, so that rotating is one complex product.
+    """
 
     def __init__(self, stock: Any) -> None:
         super().__init__()
         self.block, self.size, self.scaling = stock.layer_idx, stock.head_dim, stock.scaling
         self.heads, self.key_heads = stock.config.num_attention_heads, stock.config.num_key_value_heads
-        self.project = PackedLinear(stock.q_proj, stock.k_proj, stock.v_proj)
+        paired = torch.arange(self.size).view(2, -1).T.flatten()
+        order = torch.arange((self.heads + 2 * self.key_heads) * self.size).view(-1, self.size)
+        order[: -self.key_heads] = order[: -self.key_heads, paired]
+        self.project = PackedLinear(stock.q_proj, stock.k_proj, stock.v_proj, order=order.flatten())
         self.output = PackedLinear(stock.o_proj)
-        self.norms = (RMSNorm(stock.q_norm), RMSNorm(stock.k_norm)) if hasattr(stock, "q_norm") else None
+        self.norms = [RMSNorm(getattr(stock, name), paired) for name in NORMS if hasattr(stock, name)]
 
     def forward(
         self,
         hidden_states: Tensor,
-        position_embeddings: tuple[Tensor, Tensor],
+        position_embeddings: Tensor,
         attention_mask: Tensor | None,
         cache: Cache | None,
         **_: Any,
     ) -> tuple[Tensor, None]:
         batch, length, _hidden = hidden_states.shape
         heads, key_heads, size = self.heads, self.key_heads, self.size
-        # From here on: [batch, heads, tokens, size]
-        projected = self.project(hidden_states).view(batch, length, -1, size).transpose(1, 2)
-        both, value = projected.split_with_sizes((heads + key_heads, key_heads), 1)
-        if self.norms:
-            both = torch.cat([self.norms[0](both[:, :heads]), self.norms[1](both[:, heads:])], 1)
-        cos, sin = position_embeddings
-        query, key = (
-            (both * cos).addcmul_(both.roll(size // 2, -1), sin).split_with_sizes((heads, key_heads), 1)
-        )
+        projected = self.project(hidden_states)
+        by_head = projected.view(batch, length, -1, size).transpose(1, 2)  # [batch, heads, tokens, size]
+        query, key, value = by_head.split_with_sizes((heads, key_heads, key_heads), 1)
+        for norm, part in zip(self.norms, (query, key), strict=False):
+            part.copy_(norm.forward(part))
+        projected.view(torch.complex64).mul_(position_embeddings)
         if cache is not None:
             key, value = cache.update(key, value, self.block)
         if attention_mask is None and length > 1:  # nothing was cached
@@ -89,13 +94,13 @@ class Attention(nn.Module):
         return self.output(mixed.reshape(batch, length, -1)), None
 
 
-def signed_rotation(
-    _module: nn.Module, _inputs: object, rotation: tuple[Tensor, Tensor]
-) -> tuple[Tensor, Tensor]:
-    """A hook for the rotary embedding. With half of the sine negated, rotating a head is a plain roll."""
-    cos, sin = rotation
-    first, second = sin.chunk(2, dim=-1)
-    return cos[:, None], torch.cat([-first, second], dim=-1)[:, None]
+def complex_rotation(module: Any, _inputs: object, rotation: tuple[Tensor, Tensor]) -> Tensor:
+    """A hook for the rotary embedding: a turn for each pair of features, which for values is none."""
+    heads, key_heads = module.config.num_attention_heads, module.config.num_key_value_heads
+    turns = torch.complex(*(each.chunk(2, dim=-1)[0] for each in rotation))
+    return torch.cat(
+        [turns.repeat(1, 1, heads + key_heads), torch.ones_like(turns).repeat(1, 1, key_heads)], -1
+    )
 
 
 def stacked_mask(config: Any, **options: Any) -> Tensor | None:

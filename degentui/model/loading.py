@@ -36,6 +36,7 @@ class Model:
     devices: tuple[torch.device, ...]  # of each block, since a large model is spread over several GPUs
     hidden_size: int
     context_size: int
+    block_weights: int  # how many, in all the blocks
     stop_ids: frozenset[int]
     sampling: Sampling
     packed: bool = False  # on the CPU fast path
@@ -85,6 +86,7 @@ def describe(network: PreTrainedModel, tokenizer: Any, name: str, revision: str 
         devices=tuple(next(block.parameters()).device for block in blocks),
         hidden_size=config.hidden_size,
         context_size=getattr(config, "max_position_embeddings", UNSTATED_CONTEXT),
+        block_weights=sum(weight.numel() for weight in blocks.parameters()),
         stop_ids=_stop_ids(
             network.generation_config.eos_token_id, config.eos_token_id, tokenizer.eos_token_id
         ),

@@ -23,10 +23,12 @@ def native_bfloat16() -> bool:
 class PackedLinear(nn.Module):
     """One product for layers that read the same input. Their outputs come side by side."""
 
-    def __init__(self, *layers: nn.Linear) -> None:
+    def __init__(self, *layers: nn.Linear, order: Tensor | None = None) -> None:
+        """With an `order`, the outputs come in that one."""
         super().__init__()
-        weight = torch.cat([layer.weight for layer in layers]).float()
-        bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers]).float()
+        rows = slice(None) if order is None else order
+        weight = torch.cat([layer.weight for layer in layers])[rows].float()
+        bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])[rows].float()
         with warnings.catch_warnings(action="ignore"):  # the operator is deprecated
             self._packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
         self._multiply = torch.ops.quantized.linear_dynamic_fp16.default._op  # its wrapper serves tracing

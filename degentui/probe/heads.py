@@ -1,5 +1,6 @@
 """The linear heads that read a block's output."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -25,12 +26,10 @@ class Reader(nn.Module):
 
     def rounded(self, outputs: Tensor) -> list[Reading]:
         """As they are saved, so that a resumed reply has the same risks."""
-        if not outputs.isfinite().all():
+        pairs = outputs.tolist()
+        if not math.isfinite(sum(map(sum, pairs))):
             raise FloatingPointError("the model's states are not numbers; try --dtype float32")
-        return [
-            Reading(round(score, self.digits), round(signal, self.digits))
-            for score, signal in outputs.tolist()
-        ]
+        return [Reading(round(score, self.digits), round(signal, self.digits)) for score, signal in pairs]
 
 
 class Heads(Reader):

@@ -56,9 +56,7 @@ class AlarmRule:
         if self.one_head:
             return list(map(float, clues.signal))
         weighed = self.weighing.risks(self.judge, clues) if self.judge else np.zeros(len(clues.features))
-        risks: list[float] = np.select(
-            [clues.asked_for, self._plainly_loops(clues)], [0.0, 1.0], weighed
-        ).tolist()
+        risks: list[float] = (np.maximum(weighed, self._plainly_loops(clues)) * ~clues.asked_for).tolist()
         return risks
 
     def rings(self, risks: Sequence[float], last_alarm: int | None) -> bool:

@@ -5,7 +5,9 @@ import torch
 
 from degentui.cli import console
 from degentui.corpus.rows import read_rows
-from degentui.engine import generating
+from degentui.engine import batch, generating
+from degentui.model.loading import load_model
+from degentui.records.settings import ModelChoice, Sampling
 from tests import tiny
 from tests.cli.calling import call, read_lines, refusal
 from tests.corpora import write_rows
@@ -38,24 +40,46 @@ def test_a_batched_reply_is_what_ask_writes_with_its_seed(tmp_path, capsys, mode
         assert [record[key] for key in keys] == [json.loads(out)[key] for key in keys]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_stragglers_of_several_batches_go_on_together_unchanged(tmp_path, monkeypatch, dtype):
+    folder = tiny.save_model(tmp_path, eos_token_id=list(range(0, 258, 20)))
+    model, join, joins = (
+        load_model(ModelChoice(str(folder), device="cpu", dtype=dtype)),
+        batch._Batch.join,
+        [],
+    )
+    monkeypatch.setattr(batch._Batch, "join", lambda *both: joins.append(1) or join(*both))
+
+    def replies(size):
+        drafts = [batch.Draft(n, [n + 1] * (1 + n % 9), Sampling(max_tokens=40, seed=n)) for n in range(43)]
+        finished = [draft.number for step in batch.write_batches(model, drafts, size) for draft in step]
+        assert sorted(finished) == list(range(43))
+        return [draft.reply_ids for draft in drafts]
+
+    if dtype == "bfloat16" and not model.packed:
+        pytest.skip("stock bfloat16 rounds differently in each shape")
+    assert (replies(8), len(joins) > 1) == (replies(1), True)
+
+
 @pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz"])
 def test_a_killed_job_carries_on_with_no_row_lost_or_doubled(command, tmp_path, capsys, monkeypatch, name):
     call(capsys, *command, tmp_path / "whole.jsonl")
-    write_batch, written = generating.write_batch, []
+    write_batches, written = generating.write_batches, []
 
-    def killed_once(model, drafts):
+    def killed_once(model, drafts, size):
         written.append(len(drafts))
-        if len(written) == 2:
+        if len(written) == 1:
+            yield from write_batches(model, drafts[:size], size)
             raise KeyboardInterrupt
-        return write_batch(model, drafts)
+        yield from write_batches(model, drafts, size)
 
-    monkeypatch.setattr(generating, "write_batch", killed_once)
+    monkeypatch.setattr(generating, "write_batches", killed_once)
     assert call(capsys, *command, tmp_path / name)[0] != 0
     [part] = tmp_path.glob("out.jsonl.gz.resume/*.jsonl" if name.endswith(".gz") else name)
     part.write_bytes(part.read_bytes()[:-9])
     assert "another --seed" in refusal(capsys, *command, tmp_path / name, "--seed", 5)
     assert "2 of 7 rows are done" in call(capsys, *command, tmp_path / name)[2]
-    assert written[2:] == [3, 2]
+    assert written == [7, 5]
     assert [row.fields for row in read_rows(tmp_path / name)] == read_lines(tmp_path / "whole.jsonl")
     assert not list(tmp_path.glob("*.resume"))
     assert "exists already" in refusal(capsys, *command, tmp_path / name)
@@ -63,15 +87,15 @@ def test_a_killed_job_carries_on_with_no_row_lost_or_doubled(command, tmp_path, 
 
 def test_a_batch_too_large_for_memory_is_halved(command, tmp_path, capsys, monkeypatch):
     call(capsys, *command, tmp_path / "whole.jsonl")
-    write_batch = generating.write_batch
+    write_batches = generating.write_batches
 
-    def cramped(model, drafts):
-        for step, finished in enumerate(write_batch(model, drafts)):
-            if step == 5 and len(drafts) > 1:
+    def cramped(model, drafts, size):
+        for step, finished in enumerate(write_batches(model, drafts, size)):
+            if step == 5 and size > 1:
                 raise torch.OutOfMemoryError
             yield finished
 
-    monkeypatch.setattr(generating, "write_batch", cramped)
+    monkeypatch.setattr(generating, "write_batches", cramped)
     assert "batches of 1" in call(capsys, *command, tmp_path / "out.jsonl")[2]
     assert read_lines(tmp_path / "out.jsonl") == read_lines(tmp_path / "whole.jsonl")
 

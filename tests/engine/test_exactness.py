@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from degentui.api import load_watched
 from degentui.engine.engine import Engine
 from degentui.engine.hidden_states import read_reply
 from degentui.engine.watched import Watched
@@ -98,3 +99,23 @@ def test_right_guesses_save_passes_on_the_fast_path_alone(watched, pass_sizes, t
     reply = Engine(watched, long_greedy).run(Ask("hello"))
     assert (len(pass_sizes) < 300) == watched.model.packed
     assert reply.token_ids == Engine(Watched(tiny_model), long_greedy).run(Ask("hello")).token_ids
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_a_twin_that_lags_scores_every_token_as_one_stock_pass_does(tiny_folder, tiny_model, dtype):
+    probe = tiny.adapted_probe(tiny_model)
+    watched = load_watched(ModelChoice(str(tiny_folder), device="cpu", dtype=dtype), probe)
+    if dtype == "bfloat16" and not watched.twin.packed:
+        pytest.skip("this CPU has no fast path")
+    engine = Engine(watched, SEEDED)
+    engine.handle(Ask("hello"))
+    reply = engine.conversation.last
+    while len(reply.tokens) < 25:
+        engine.step()
+    assert 0 < len(reply.scores) < 25
+    assert len(engine.run(Halt()).scores) == 25
+    engine.run(CarryOn())
+    stock = Watched(tiny_model, probe)
+    read = stock.read(stock.prompt([events.Message("user", "hello")]), reply.token_ids, probabilities=False)
+    assert reply.scores == pytest.approx([each.score for each in read.readings], abs=2e-3)
+    assert reply.token_ids == Engine(Watched(tiny_model), SEEDED).run(Ask("hello")).token_ids

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from transformers import (
@@ -7,7 +8,7 @@ from transformers import (
     TopPLogitsWarper,
 )
 
-from degentui.model.drafting import draft
+from degentui.model.drafting import Phrasebook, draft
 from degentui.model.sampling import choose_token, random_draw
 from degentui.records.settings import Sampling
 
@@ -46,6 +47,12 @@ def test_a_draw_depends_on_the_seed_the_branch_and_the_position():
 
 
 def test_a_draft_is_what_followed_before():
-    assert draft([1, 2, 3, 4, 5, 6, 9, 1, 2, 3]) == [4, 5, 6]
-    assert draft([7, 8] * 6) == [7, 8, 7, 8, 7]
-    assert draft([1, 2, 3]) == []
+    assert draft([1, 2, 3, 4, 5, 6, 9, 1, 2, 3], Phrasebook()) == [4, 5, 6, 9]
+    assert draft([7, 8] * 6, Phrasebook()) == [7, 8, 7, 8, 7]
+    assert draft([1, 2, 3], Phrasebook()) == []
+
+
+def test_a_phrasebook_counts_each_text_once_and_trusts_the_longer_phrase():
+    texts = [[1, 2, 3, 4]] * 9 + [[2, 5]] * 10 + [[1, 2, 6] * 50, [], [8]]
+    phrases = Phrasebook([np.array(text, dtype=np.int64) for text in texts])
+    assert (draft([0, 1], phrases), draft([0, 2], phrases), draft([9], phrases)) == ([2, 3, 4], [5], [])
