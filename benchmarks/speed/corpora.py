@@ -64,7 +64,9 @@ def generate() -> Iterator[Row]:
     """Its peer gets the better dtype for batches on this CPU, and the better of two batch sizes."""
     model = laptop_model("bulk").model
     prompts = [
-        each["prompt"] for each in sampled_replies() if each["source"] in ("chat", "tasks", "word-problems")
+        each["prompt"]
+        for each in sampled_replies()
+        if "prompt" in each and each["source"] in ("chat", "tasks", "word-problems")
     ]
     chats = [[Message("user", prompt)] for prompt in prompts[:: len(prompts) // PROMPTS_ANSWERED]]
     chats, replies = chats[:PROMPTS_ANSWERED], list[Any]()

@@ -13,19 +13,16 @@ from transformers import DynamicCache
 
 from benchmarks.speed.measuring import PROMPTS, Row, faster, laptop_model, seconds, stock_model
 from degentui.api import load_watched
-from degentui.engine.decoder import Decoder
 from degentui.engine.engine import Engine
 from degentui.engine.watched import Watched
 from degentui.model.context import Context
 from degentui.model.loading import load_stock_model
-from degentui.model.sampling import choose_token, random_draw
-from degentui.model.text import Detokenizer
 from degentui.probe.adapter import adapter_of, new_config, with_new_adapter
 from degentui.records.commands import Ask, Command, Rewind
-from degentui.records.events import Event, Message
+from degentui.records.events import Event, Status
 from degentui.records.reply import Reply
 from degentui.records.session import SessionWriter
-from degentui.records.settings import LAPTOP_MODEL, ModelChoice, Sampling, SamplingChoice
+from degentui.records.settings import LAPTOP_MODEL, ModelChoice, SamplingChoice
 
 TOKENS, PEER_TOKENS = 200, 40  # generate's pace does not depend on the text
 LONG = 4000
@@ -122,7 +119,7 @@ def cost_of_watching() -> Iterator[Row]:
     plain, adapted = Watched(frozen.model), _with_adapter(frozen)
     plain.phrases, totals = frozen.phrases, [0.0, 0.0, 0.0]
     for prompt in PROMPTS[:4]:
-        sides = [_bare(plain, prompt), _saved(frozen, prompt), _saved(adapted, prompt)]
+        sides = [_steps(each, prompt) for each in (plain, frozen, adapted)]
         for side in sides:
             next(side)  # the prompt
         for _ in range(TOKENS):
@@ -158,31 +155,22 @@ def _plain_step(watched: Watched) -> float:
     return statistics.median(seconds(lambda: context.read([1000])) for _ in range(9))
 
 
-def _bare(watched: Watched, prompt: str) -> Iterator[None]:
-    """The same steps and guesses, with nothing but sampling and text between them."""
-    decoder, text, sampling = Decoder(watched), Detokenizer(watched.model), Sampling(temperature=0)
-    ids = watched.prompt([Message("user", prompt)])
-    while not decoder.move_towards(ids, []):
-        pass
-    for index in range(TOKENS):
-        yield
-        text.add(token := choose_token(decoder.logits, sampling, random_draw(0, 0, index)))
-        decoder.add(token)
-        if token in watched.model.stop_ids:
-            return
-
-
-def _saved(watched: Watched, prompt: str) -> Iterator[None]:
+def _steps(watched: Watched, prompt: str) -> Iterator[None]:
+    """With no probe, nothing is scored or saved either. Yields after each token."""
     session = SessionWriter()
-    save = lambda event: session.write(event) if isinstance(event, Event) else None  # noqa: E731
+
+    def save(event: Event | Status) -> None:
+        if watched.probe and isinstance(event, Event):
+            session.write(event)
+
     engine = Engine(watched, SamplingChoice(0, max_tokens=TOKENS), emit=save)
+    if not watched.probe:
+        vars(engine._writer)["_score"] = lambda *_, **__: False
     engine.handle(Ask(prompt))
-    engine.step()
-    while len(engine._writer._decoder.ids) < engine.conversation.turns[0].prompt_tokens:
-        engine.step()
     while engine.busy:
-        yield
         engine.step()
+        if engine.conversation.turns[0].tokens:
+            yield
     session.close()
 
 

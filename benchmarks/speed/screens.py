@@ -113,6 +113,12 @@ def replay() -> Iterator[Row]:
                 asked = time.perf_counter()
                 terminal.type(",")
                 waits.append(terminal.wait_for(r"Token \d") - asked)
+        with Terminal("replay", long, size=(200, 50), env={"COLORTERM": "truecolor"}) as terminal:
+            terminal.wait_for("true label")
+            terminal.type("+++++ ")
+            terminal.read(2)
+            traffic = terminal.read(10) / 10 / 1000
+        yield Row("Written to a large terminal, at 1,280 tok/s", "", "", traffic, most=30, unit=" KB/s")
         yield Row(
             "A seek at 100,000 tokens, from key to screen",
             "",

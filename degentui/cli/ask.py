@@ -10,6 +10,7 @@ from degentui.cli import options, source
 from degentui.cli.console import reporting, tell
 from degentui.corpus.rows import FieldMapping, Row, read_rows
 from degentui.errors import UserError
+from degentui.limits import LONGEST_TEXT
 from degentui.records import events
 from degentui.records.commands import Ask, Halt
 from degentui.records.describe import describe_alarm, describe_finish
@@ -78,7 +79,9 @@ def _rows(prompt: str | None, prompts: str | None, prompt_field: str | None) -> 
     if prompts or prompt is None:
         raise UserError("Give one of: a prompt, - to read it from stdin, or --prompts FILE.")
     if prompt == "-":
-        prompt = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+        if len(piped := sys.stdin.buffer.read(LONGEST_TEXT + 1)) > LONGEST_TEXT:
+            raise UserError(f"The prompt is over the limit of {LONGEST_TEXT:,} bytes. Give a part of it.")
+        prompt = piped.decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
     if not options.checked_text(prompt, "The prompt").strip():
         raise UserError("The prompt is empty. Give some text to answer.")
     return [Row("degentui", Record(prompt=prompt), {"prompt": prompt})]

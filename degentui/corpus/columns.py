@@ -10,9 +10,11 @@ from degentui.corpus import logs
 from degentui.corpus.cells import AUTHORS, KNOWN, at_path, is_foreign, plain_name, tidied, unflattened
 from degentui.corpus.logs import Fields
 from degentui.corpus.sources import split_named
-from degentui.records.generation import REPLY_KEYS, Record
+from degentui.limits import DEEPEST, TOO_DEEP
+from degentui.records.generation import PER_TOKEN, REPLY_KEYS, Record
 
 TYPED = ("version", "degenerating", "alarm_at", "loop_start", "loop_starts_at_char", "token_ids", "labels")
+HOLDERS = (dict, list)
 YES_NO = {"yes": True, "no": False}
 
 
@@ -34,12 +36,28 @@ def normalised(row: Fields, mapping: FieldMapping) -> list[Fields]:
         if theirs in fields and fields.get(ours) is None:
             fields[ours] = fields[theirs]
     _take_authors_labels(fields)
+    _check_depth(fields)
     if fields.get("prompt") is None and fields.get("messages") is None:
         fields = _filled(fields, logs.asked(fields))
     answered = isinstance(fields.get("completion"), str) or mapping.completion
     answers = [] if answered else logs.answers(fields)
     replies = [_filled(fields, answer) | {"completion": answer["completion"]} for answer in answers]
     return [_with_texts(reply, mapping) for reply in replies or [fields]]
+
+
+def _check_depth(fields: Fields) -> None:
+    """A list for each token holds one kind of thing, and going through them all would double the reading."""
+    level = [
+        value[:1] if key in PER_TOKEN and isinstance(value, list) else value for key, value in fields.items()
+    ]
+    for _ in range(DEEPEST):
+        holders = [
+            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, HOLDERS)
+        ]
+        if not holders:
+            return
+        level = [value for holder in holders for value in holder]
+    raise ValueError(TOO_DEEP)
 
 
 def _filled(fields: Fields, found: Fields) -> Fields:

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import json
 import re
 import zlib
@@ -14,6 +15,7 @@ from typing import Any
 import msgspec
 
 from degentui.errors import UserError, first_line
+from degentui.limits import LARGEST_JSON, TOO_DEEP
 
 Placed = Iterator[tuple[str, Any]]  # each row, with its place for messages
 
@@ -29,7 +31,8 @@ def _lines(path: Path) -> Iterator[str]:
     try:
         # Bad bytes are let through and caught line by line, so that the message can name the line.
         with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(iter(lambda: file.readline(LARGEST_JSON + 1), ""), 1):
+                _check_size(len(line), f"{path}, line {number}")
                 if "\0" in line[:2] or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
                     raise UserError(f"{path}, line {number}: it is not UTF-8 text. Save the file as UTF-8.")
                 yield line
@@ -44,13 +47,24 @@ def json_rows(path: Path) -> Placed:
     lines = ((number, line) for number, line in enumerate(_lines(path), 1) if line.strip())
     head = list(islice(lines, 2))
     if head and _is_document(head[0][1].strip(), path):
-        text = "".join(_lines(path))
+        document = io.StringIO(newline="")
+        for line in _lines(path):
+            _check_size(document.tell() + len(line), str(path))
+            document.write(line)
+        text = document.getvalue()
         yield from _listed(path, _parse(text, path, 1, "Correct it."))
         return
     for number, line in chain(head, lines):
         row = _parse(line.rstrip(), path, number, "Put one JSON object on each line, or remove this one.")
         yield from (
             _listed(path, row) if len(head) == 1 and _row_list(row) else [(f"{path}, line {number}", row)]
+        )
+
+
+def _check_size(characters: int, place: str) -> None:
+    if characters > LARGEST_JSON:
+        raise UserError(
+            f"{place} is over the limit of {LARGEST_JSON:,} characters. Save it with one row on each line."
         )
 
 
@@ -64,7 +78,9 @@ def _parse(text: str, path: Path, first_line_number: int, remedy: str) -> Any:
         return msgspec.json.decode(text)
     try:
         value = json.loads(text, parse_constant=lambda _: None)  # Python writes a missing value as NaN
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise UserError(f"{path}, line {first_line_number}: {TOO_DEEP}.") from error
+    except ValueError as error:
         number = first_line_number + getattr(error, "lineno", 1) - 1
         cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
         raise UserError(f"{path}, line {number}: malformed JSON ({cause}). {remedy}") from error

@@ -1,5 +1,6 @@
 """What every screen runs in: the theme, the user's keys, and the terminal's traffic."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, cast
@@ -28,7 +29,7 @@ class TerminalApp(App[Any], inherit_bindings=False):
         self, first: Callable[[], Screen[Any]], theme: str = AUTO, keys: Mapping[str, str] | None = None
     ) -> None:
         """Raises UserError for a bad theme. `keys` are those that the user gave actions, by name."""
-        super().__init__()
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)  # or Textual would draw in greys
         self._first, self.own_keys = first, keys or {}
         self._link_free_at = 0.0
         self.restyled: Signal[None] = Signal(self, "restyled")

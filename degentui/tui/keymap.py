@@ -39,7 +39,9 @@ def _checked_key(written: str, beside_typing: bool) -> str:
     [binding] = Binding.make_bindings([Binding(written if len(written) == 1 else written.lower(), "")])
     key = {"esc": "escape"}.get(binding.key, binding.key)
     bare = MODIFIERS.sub("", key)
-    types = bare == "space" or (bare not in NAMED_KEYS and len(format_key(bare)) == 1)
+    types = bare == "space" or (
+        bare not in NAMED_KEYS and len(sign := format_key(bare)) == 1 and sign.isascii()
+    )
     if key in INDISTINCT or not (types or bare in NAMED_KEYS):
         raise ValueError(f"{written} is not a key that a terminal sends. Write it as ctrl+k, f5 or pageup")
     if beside_typing and types and not key.startswith(("ctrl+", "alt+")):

@@ -39,6 +39,9 @@ class Search(Input):
 
     can_focus = False
 
+    def validate_value(self, value: str) -> str:
+        return one_line(value)
+
 
 class ListScreen(ActionScreen):
     """Each item has a `searched` text."""

@@ -52,7 +52,7 @@ def background_of(app, text):
     return segment.style.bgcolor.triplet.hex
 
 
-async def shows(app, text, seconds=120):
+async def shows(app, text, seconds=60):
     try:
         await until(lambda: text in screen_text(app), seconds)
     except TimeoutError:

@@ -7,9 +7,8 @@ from textual.events import Key, Paste
 from textual.widgets import TextArea
 
 from degentui.corpus.library import recent_prompts
+from degentui.limits import LONGEST_TEXT
 from degentui.records.printable import printable
-
-LONGEST_PASTE = 2_000_000  # characters, which is more than any context holds
 
 
 class PromptBox(TextArea):
@@ -81,7 +80,7 @@ class PromptBox(TextArea):
             event.stop()
 
     def on_paste(self, event: Paste) -> None:
-        if len(event.text) > LONGEST_PASTE:
-            self._refuse(f"That paste has {len(event.text):,} characters. The limit is {LONGEST_PASTE:,}.")
+        if len(event.text) > LONGEST_TEXT:
+            self._refuse(f"That paste has {len(event.text):,} characters. The limit is {LONGEST_TEXT:,}.")
             event.prevent_default()
             event.stop()
