@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
@@ -25,7 +25,8 @@ class HelpScreen(ActionScreen):
 
     def compose(self) -> ComposeResult:
         look = app_of(self).look
-        table = Table("key", "name", "what it does", box=None, header_style=look.muted)
+        columns = Column("key", max_width=12), Column("name", max_width=18), Column("what it does")
+        table = Table(*columns, box=None, header_style=look.muted, pad_edge=False, collapse_padding=True)
         for action in self._listed:
             keys = " ".join(map(key_name, filter(None, action.keys.split(","))))
             name = f"/{action.name} {action.argument}" if self._slashes and action.command else action.name

@@ -69,7 +69,7 @@ async def test_typing_at_an_alarm_is_only_typing(tiny_chat):
 
 async def test_keys_that_arrive_in_one_burst_keep_their_order(tiny_chat):
     async with tiny_chat() as (screen, _):
-        for key in [*"a" * 50, "ctrl+j", "b", "enter", *"next"]:
+        for key in [*"a" * 50, "ctrl+j", "x", "backspace", "b", "enter", *"net", "left", "x"]:
             screen.app.post_message(Key(key, key if len(key) == 1 else None))
         await until(lambda: screen.conversation.last)
         assert (screen.conversation.last.prompt, screen.prompt_box.text) == ("a" * 50 + "\nb", "next")

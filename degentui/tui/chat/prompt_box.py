@@ -10,6 +10,8 @@ from degentui.corpus.library import recent_prompts
 from degentui.limits import LONGEST_TEXT
 from degentui.records.printable import printable
 
+JOINERS = ("\u200c", "\u200d")  # Persian and emoji need them, and a text area takes them for no character
+
 
 class PromptBox(TextArea):
     """A text area, since a one-line input would drop all but the first line of a paste."""
@@ -75,9 +77,19 @@ class PromptBox(TextArea):
         self.put(self._recalled[self._place])
 
     async def on_key(self, event: Key) -> None:
-        if await self._take_key(event.key):
+        if await self._take_key(event.key) or await self._edit_in_turn(event):
             event.prevent_default()
             event.stop()
+
+    async def _edit_in_turn(self, event: Key) -> bool:
+        """On a slow link, a backspace would otherwise act after the letters that were typed next."""
+        if event.character in JOINERS:
+            self.insert(event.character)
+            return True
+        for binding in self._bindings.key_to_bindings.get(event.key, ()):
+            if await self.app.run_action(binding.action, self):
+                return True
+        return False
 
     def on_paste(self, event: Paste) -> None:
         if len(event.text) > LONGEST_TEXT:
