@@ -101,7 +101,7 @@ def replay() -> Iterator[Row]:
         write_records(many, islice(cycle(records), 3000))
         opening = median_of(RUNS, lambda: _shown_after("4,000 tokens", "replay", short))
         yield Row("`replay`: a chat of 4,000 tokens shows", "", "", opening, most=0.7, unit=" s")
-        listing = median_of(RUNS, lambda: _shown_after("have a loop", "replay", many))
+        listing = median_of(RUNS, lambda: _shown_after("With a loop", "replay", many))
         yield Row(
             "3,000 replies are listed", f"{many.stat().st_size / 1e6:.0f} MB", "", listing, most=2, unit=" s"
         )

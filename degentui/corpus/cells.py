@@ -14,6 +14,7 @@ NESTED = NUMBER_LISTS | {"messages", "token_ids", "tokens", "sampling", "scored_
 LOG_PARTS = frozenset({"request", "response", "body", "choices", "outputs"})
 AUTHORS = {"prompt_id": "id", "source_dataset": "source", "generated_text": "completion"}
 KNOWN = NESTED | LOG_PARTS | {*Record.__struct_fields__, *AUTHORS, "finish_reason", "custom_id"}
+NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 TEXTS = frozenset({"prompt", "completion", "generated_text"})
 
 
@@ -68,7 +69,7 @@ def is_foreign(key: str, value: Any) -> bool:
     if key == "version":
         return not re.fullmatch(r"\d+(\.0)?", str(value))
     if key in NUMBER_LISTS and isinstance(value, list):
-        return bool(value) and all(isinstance(item, str | dict) for item in value)
+        return bool(value) and all(_is_no_number(item) for item in value)
     if key in ("source", "model"):
         return not isinstance(value, str)
     if key == "id":
@@ -76,3 +77,7 @@ def is_foreign(key: str, value: Any) -> bool:
     if key == "sampling":
         return not isinstance(value, dict)
     return key in NUMBER_LISTS | {"tokens"} and not isinstance(value, list)
+
+
+def _is_no_number(item: Any) -> bool:
+    return isinstance(item, dict) or (isinstance(item, str) and not NUMBER.fullmatch(item))

@@ -65,7 +65,7 @@ class Watched:
 
     def speed_up(self, use: Use, emit: Emit = ignore) -> None:
         """Takes this device's fast path, if the model has one. It changes the model in place."""
-        with ThreadPoolExecutor(1) as beside:  # packing leaves a core idle
+        with ThreadPoolExecutor(1) as beside:
             guesses = use == "chat" and (
                 self.model.packed or cpu_fast_path.applies_to(self.model.network, use)
             )

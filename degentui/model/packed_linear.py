@@ -4,8 +4,6 @@ Decoding is bound by how fast weights stream from memory. This kernel reads 16-b
 limit, computes in float32, and needs only AVX2, where bfloat16 kernels need a recent server CPU.
 """
 
-import warnings
-
 import torch
 from torch import Tensor, nn
 
@@ -29,8 +27,7 @@ class PackedLinear(nn.Module):
         rows = slice(None) if order is None else order
         weight = torch.cat([layer.weight for layer in layers])[rows].float()
         bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])[rows].float()
-        with warnings.catch_warnings(action="ignore"):  # the operator is deprecated
-            self._packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
+        self._packed = torch.ops.quantized.linear_prepack_fp16(weight, bias)
         self._multiply = torch.ops.quantized.linear_dynamic_fp16.default._op  # its wrapper serves tracing
 
     def forward(self, x: Tensor) -> Tensor:

@@ -90,7 +90,7 @@ class Switched(Tagged, frozen=True):
 class Sampled(Tagged, frozen=True):
     branch: Count
     index: Count
-    token_id: Count
+    token_id: Annotated[int, Meta(ge=0, lt=2**32)]
     text: str
     logprob: float
     seconds: float  # since the token before, or since the reply started or went on

@@ -22,10 +22,10 @@ def format_of(path: Path) -> str | None:
     """None for any other file, or a folder."""
     try:
         with path.open("rb") as file:
-            header = _header(file.read(HEADER_WITHIN).removeprefix(MARK).lstrip().partition(b"\n")[0])
+            lines = file.read(HEADER_WITHIN).removeprefix(MARK).lstrip().splitlines()
     except OSError:
         return None
-    return header.format if header else None
+    return header.format if lines and (header := _header(lines[0])) else None
 
 
 def lines_after(expected: Header, path: Path, otherwise: str) -> list[tuple[int, bytes]]:

@@ -33,7 +33,9 @@ class ActionScreen(Screen[Any], inherit_bindings=False):
 
     def update(self) -> None:
         """Brings the widgets up to date."""
-        self.key_bar.show([a for a in self.actions.values() if a.bar and a.keys and self.applies(a.name)])
+        typing = self.focused is not None and self.focused.check_consume_key("a", "a")
+        shown = (each for each in self.actions.values() if each.bar and len(each.key) > typing)
+        self.key_bar.show([each for each in shown if self.applies(each.name)])
 
     def hint(self, *names: str) -> str:
         """Those actions' keys, as they are now bound."""

@@ -1,5 +1,6 @@
 """Colour themes, which are TOML files."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -99,4 +100,7 @@ def load_theme(name: str) -> Theme:
     try:
         return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Theme)
     except (OSError, ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not a valid theme: {first_line(error)}") from error
+        cause = re.sub(
+            r"`str` matching regex '\^\(#.*'", "a colour such as #ff8700 or bright_red", first_line(error)
+        )
+        raise UserError(f"{path} is not a valid theme: {cause}") from error

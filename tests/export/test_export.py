@@ -67,6 +67,15 @@ def test_records_pass_through_and_a_chat_becomes_records(export, tmp_path):
     assert "Replies: 2" in export(tmp_path / "turns.jsonl", "again.md")
 
 
+def test_a_mark_crlf_blank_lines_and_numbers_as_text_change_nothing(export, tmp_path):
+    clean = export(records_file(tmp_path, four_records()), "clean.md")
+    path = records_file(
+        tmp_path, [each | {"scores": list(map(str, each["scores"]))} for each in four_records()]
+    )
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    assert export(path, "odd.md") == clean
+
+
 def test_nothing_is_overwritten_unasked(tmp_path, capsys):
     source = records_file(tmp_path, four_records())
     (tmp_path / "taken.md").write_text("mine")

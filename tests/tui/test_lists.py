@@ -52,7 +52,7 @@ async def test_the_library_opens_every_example_and_deletes_only_when_told_twice(
         assert mine.exists()
         await pilot.press("d")
         assert (mine.exists(), len(screen.items)) == (False, 4)
-        for shown in ["loop starts here", "loop cut out here", "reply 2 of 2", "4 of these have a loop"]:
+        for shown in ["loop starts here", "loop cut out here", "reply 2 of 2", "With a loop: 4"]:
             await pilot.press("enter", *["l"] * (shown == "loop starts here"), *["home"] * ("cut" in shown))
             await shows(screen, shown, 10)
             await pilot.press("escape", "down")

@@ -43,7 +43,7 @@ class RepliesScreen(ListScreen):
         if self.search.has_focus:
             return [SEARCH_HINT]
         loops = sum(entry.alarm_at is not None for entry in self.listing.items)
-        line = f"Replies {self._filter}." if self._filter else f"{loops:,} of these have a loop."
+        line = f"Replies {self._filter}." if self._filter else f"With a loop: {loops:,} of these."
         return [line, *([offer_to_score(self)] if self._unscored else [])]
 
     def open(self, item: Entry) -> None:
