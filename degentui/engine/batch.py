@@ -111,6 +111,5 @@ class _Batch:
         positions = torch.arange(self._width, device=tokens.device) - self._padding
         # A finished row idles on for a while, and may not leave the context.
         newest = positions[:, -tokens.shape[1] :].clamp(0, self._model.context_size - 1)
-        return step(self._model, self._cache, tokens, attention_mask=positions >= 0, position_ids=newest)[
-            :, 0
-        ]
+        logits = step(self._model, self._cache, tokens, attention_mask=positions >= 0, position_ids=newest)
+        return logits[:, 0]

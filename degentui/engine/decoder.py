@@ -98,7 +98,7 @@ class Decoder:
         if self._compiled and self._context.ids != self.ids:  # another chat has had its turn in the cache
             self._context.read_towards(self.ids, len(self.ids))
         self._context.keep(len(self.ids))
-        guesses = upcoming[: 0 if self._compiled else CPU_CHUNK]
+        guesses = upcoming[: 0 if self._compiled else min(self._chunk, CPU_CHUNK)]
         if self._drafts and not guesses:
             guesses = draft([*self.ids, token_id], self._watched.phrases)
         ids = [token_id, *guesses][: self._model.context_size - len(self.ids)]

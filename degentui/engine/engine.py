@@ -76,6 +76,7 @@ class Engine:
             case commands.NewChat():
                 self._halt()
                 self._emit(events.Cleared(command.history))
+                self._preamble = tuple(each for each in self._preamble if each.role == "system")
                 self._open(command.history, named=not command.history)
             case commands.SetSystem():
                 self._set_system(command.text)
@@ -140,9 +141,8 @@ class Engine:
         talk, system = self.conversation, [] if text is None else [Message("system", text)]
         assert talk.opened
         preamble = (*system, *(message for message in talk.opened.preamble if message.role != "system"))
-        encode_chat(
-            self._model, [*preamble, Message("user", "?")], talk.sampling
-        )  # some templates refuse one
+        # Some templates refuse a system prompt.
+        encode_chat(self._model, [*preamble, Message("user", "?")], talk.sampling)
         self._halt()
         scored_by = structs.replace(talk.opened.scored_by, threshold=talk.threshold)
         self._emit(
@@ -171,7 +171,7 @@ class Engine:
         self._halt()
         self._set_sampling(sampling)
         self._emit(events.Asked(ask.prompt, size, turn))
-        self._write(given)
+        self._write(given, may_stop=True)
 
     def _check_room(self, what: str, size: int) -> None:
         if size >= self._model.context_size:
@@ -212,13 +212,13 @@ class Engine:
             self._halt()
             self._emit(events.Switched(other.branch))
 
-    def _write(self, given: Sequence[int] = (), ring_again: bool = False) -> None:
+    def _write(self, given: Sequence[int] = (), ring_again: bool = False, may_stop: bool = False) -> None:
         reply, allowance = self.conversation.turns[-1], self.conversation.sampling.max_tokens
         chat = self.conversation.messages(reply.prompt, after_turns=-1)
         # Going on from the token limit grants the allowance once more.
         limit = ((len(reply.token_ids) + len(given)) // allowance + 1) * allowance
         self._writing = self._writer.write(
-            reply, self._watched.prompt(chat, reply.sampling), limit, given, ring_again
+            reply, self._watched.prompt(chat, reply.sampling), limit, given, ring_again, may_stop
         )
 
     def _tune(self, tune: commands.Tune) -> None:

@@ -65,10 +65,8 @@ class Watched:
 
     def speed_up(self, use: Use, emit: Emit = ignore) -> None:
         """Takes this device's fast path, if the model has one. It changes the model in place."""
+        guesses = use == "chat" and (self.model.packed or cpu_fast_path.applies_to(self.model.network, use))
         with ThreadPoolExecutor(1) as beside:
-            guesses = use == "chat" and (
-                self.model.packed or cpu_fast_path.applies_to(self.model.network, use)
-            )
             phrases = guesses and beside.submit(bundled_phrasebook, self.model.tokenizer.backend_tokenizer)
             self.twin = self.twin and ready_for(use, self.twin, emit)
             self.model = ready_for(use, self.model, emit)

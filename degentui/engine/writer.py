@@ -49,23 +49,31 @@ class Writer:
         self._in_step: Reply | None = None  # the reply at whose end the decoder is
 
     def write(
-        self, reply: Reply, prompt: Prompt, limit: int, given: Sequence[int] = (), ring_again: bool = False
+        self,
+        reply: Reply,
+        prompt: Prompt,
+        limit: int,
+        given: Sequence[int] = (),
+        ring_again: bool = False,
+        may_stop: bool = False,
     ) -> Iterator[None]:
         """Extends `reply` to `limit` tokens at most. Yields wherever it can stop, or change its settings.
 
-        The user's own tokens, `given`, come first, with no chance to stop before they are all in. With
-        `ring_again`, a loop that has had its alarm gets another if it lasts for `MEMORY` more tokens.
+        The user's own tokens, `given`, come first. Unless `may_stop`, they all go in before it yields.
+        With `ring_again`, a loop that has had its alarm gets another if it lasts for `MEMORY` more tokens.
         """
         self._second_chance_ends = len(reply.token_ids) + MEMORY if ring_again else None
         self._clock, self._in_step = time.perf_counter(), None
         for _ in self._read_so_far(reply, prompt):
-            if not given:
+            if may_stop or not given:
                 yield
         detokenizer = Detokenizer.after(self._model, reply.token_ids, reply.tokens)
         for at, token_id in enumerate(given):
             self._add(reply, detokenizer, token_id)
             self._read(token_id, upcoming=given[at + 1 :])
             self._score(reply, now=at + 1 == len(given), may_ring=False)
+            if may_stop:
+                yield
         self._decoder.steering, self._in_step = reply.remedy > 0, reply
         finish = finish_of(self._model, len(prompt.ids), reply.token_ids, limit)
         while not finish:

@@ -16,7 +16,7 @@ from degentui.folders import bundled
 
 # The chance that a copy goes on, by the tokens that it has matched.
 COPY_CHANCES = {6: 0.78, 4: 0.6, 3: 0.5, 2: 0.38, 1: 0.2}
-WORTHWHILE = 0.13  # a guess adds nearly a tenth to a step
+WORTHWHILE = 0.13  # a guess adds nearly a tenth to a step, and twice that at `LOOK_BACK` tokens of context
 MOST_GUESSES = 5  # the kernel takes six rows at a time
 LOOK_BACK = 4096
 LONGEST_PHRASE = 3
@@ -70,6 +70,7 @@ def bundled_phrasebook(tokenizer: Tokenizer) -> Phrasebook:
 def draft(ids: Sequence[int], phrases: Phrasebook) -> list[int]:
     text = "".join(map(chr, ids[-LOOK_BACK:]))  # as a string, the search runs in C
     known, chance = len(text), 1.0
+    worthwhile = WORTHWHILE * (1 + known / LOOK_BACK)
     for _ in range(MOST_GUESSES):
         sequels = phrases.sequel(text)
         for matched, copy_chance in COPY_CHANCES.items():
@@ -77,7 +78,7 @@ def draft(ids: Sequence[int], phrases: Phrasebook) -> list[int]:
                 token = text[found + matched]
                 sequels[token] = 1 - (1 - sequels.get(token, 0)) * (1 - copy_chance)
                 break
-        if (chance := chance * max(sequels.values(), default=0)) < WORTHWHILE:
+        if (chance := chance * max(sequels.values(), default=0)) < worthwhile:
             break
         text += max(sequels, key=sequels.__getitem__)
     return list(map(ord, text[known:]))

@@ -72,6 +72,6 @@ def repeated_stretches(ids: Sequence[int]) -> list[range]:
     """Where a finished reply is made of phrases that it has had before. A few new tokens do not end one."""
     if len(ids) <= PHRASE:
         return []
-    starts = np.sort(successive_copies(np.array(ids, dtype=np.int64), PHRASE)[1])
+    starts = np.sort(successive_copies(ids, PHRASE)[1])
     runs = np.split(starts, np.flatnonzero(np.diff(starts) > PHRASE + LONGEST_GAP) + 1)
     return [range(int(run[0]), int(run[-1]) + PHRASE) for run in runs if len(run)]

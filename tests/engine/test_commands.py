@@ -7,6 +7,7 @@ from degentui.engine.engine import OUT_OF_MEMORY, Engine
 from degentui.engine.watched import Watched
 from degentui.errors import UserError
 from degentui.records.commands import Ask, CarryOn, Cooler, Halt, Hotter, NewChat, Resample, Rewind
+from degentui.records.events import Message
 from degentui.records.settings import SamplingChoice
 from tests import tiny
 
@@ -145,3 +146,14 @@ def test_the_chat_survives_a_failure_in_mid_step(watched, calm_reply):
     assert len(reply.scores) == 40
     with pytest.raises(UserError):
         engine.handle(Rewind(41))
+
+
+def test_a_given_start_can_be_halted_and_a_new_chat_forgets_earlier_turns(watched):
+    system, earlier = Message("system", "Be brief."), Message("user", "A secret.")
+    engine = Engine(watched, SamplingChoice(seed=0), preamble=[system, earlier])
+    engine.handle(Ask("hello", start="Once upon a time"))
+    while len(engine.conversation.last.tokens) < 4:
+        engine.step()
+    assert engine.run(Halt()).text == "Once"
+    engine.handle(NewChat())
+    assert engine.conversation.opened.preamble == (system,)

@@ -17,7 +17,11 @@ def plain_repetition(ids, window, ngram):
     return [repetition(ids[start : start + window]) for start in range(len(ids) - window + 1)]
 
 
-@given(st.lists(st.integers(0, 2), min_size=5, max_size=60), st.integers(1, 4), st.integers(0, 12))
+@given(
+    st.lists(st.sampled_from([0, 1, 2**31, 2**32 - 1]) | st.integers(0, 2), min_size=5, max_size=60),
+    st.integers(1, 4),
+    st.integers(0, 12),
+)
 def test_labels_equal_the_plain_definition(ids, ngram, spare):
     window = ngram + spare
     repetition = plain_repetition(ids, window, ngram)
