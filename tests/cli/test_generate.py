@@ -43,15 +43,14 @@ def test_a_batched_reply_is_what_ask_writes_with_its_seed(tmp_path, capsys, mode
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_stragglers_of_several_batches_go_on_together_unchanged(tmp_path, monkeypatch, dtype):
     folder = tiny.save_model(tmp_path, eos_token_id=list(range(0, 258, 20)))
-    model, join, joins = (
-        load_model(ModelChoice(str(folder), device="cpu", dtype=dtype)),
-        batch._Batch.join,
-        [],
-    )
+    model = load_model(ModelChoice(str(folder), device="cpu", dtype=dtype))
+    join, joins = batch._Batch.join, []
     monkeypatch.setattr(batch._Batch, "join", lambda *both: joins.append(1) or join(*both))
 
     def replies(size):
-        drafts = [batch.Draft(n, [n + 1] * (1 + n % 9), Sampling(max_tokens=40, seed=n)) for n in range(43)]
+        # With no nucleus, since rounding decides the order in it of two tokens that tie.
+        samplings = (Sampling(top_p=1, max_tokens=40, seed=n) for n in range(43))
+        drafts = [batch.Draft(n, [n + 1] * (1 + n % 9), each) for n, each in enumerate(samplings)]
         finished = [draft.number for step in batch.write_batches(model, drafts, size) for draft in step]
         assert sorted(finished) == list(range(43))
         return [draft.reply_ids for draft in drafts]
