@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from textual.screen import Screen
 
-from degentui.errors import UserError
+from degentui.errors import UserError, first_line
 from degentui.tui.actions import Action, rebound
 from degentui.tui.app import app_of
 from degentui.tui.key_bar import KeyBar
@@ -55,6 +55,8 @@ class ActionScreen(Screen[Any], inherit_bindings=False):
             await self.run(self.actions[name])
         except UserError as error:
             self.news = str(error)
+        except (OSError, RuntimeError) as error:  # a file name that is too long, or starts with ~nobody
+            self.news = f"That failed: {first_line(error)}"
         if self.is_attached:
             self.update()
 

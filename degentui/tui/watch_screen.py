@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import structs
 
 from degentui.corpus.playback import Recording
+from degentui.errors import UserError
 from degentui.records.conversation import Conversation
 from degentui.records.printable import printable
 from degentui.tui.action_screen import ActionScreen
@@ -13,7 +14,7 @@ from degentui.tui.gauge import Gauge
 from degentui.tui.top_bar import TopBar
 from degentui.tui.transcript import Transcript
 
-FRAME_SECONDS = 1 / 15
+FRAME_SECONDS = 1 / 10  # on a CPU, the model waits while a frame is drawn
 
 
 class WatchScreen(ActionScreen):
@@ -41,6 +42,8 @@ class WatchScreen(ActionScreen):
         from degentui.export.files import export_recording, free_name
 
         path = Path(name).expanduser() if name else free_name(recording.title, ".html")
+        if path.exists():
+            raise UserError(f"{path} exists already. Choose another name.")
         export_recording(recording, path)
         self.news = f"Wrote {path.absolute()}"
 

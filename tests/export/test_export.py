@@ -4,7 +4,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.chats import STUCK, four_records, records_file, scored_record, session_file, turn
+from degentui.records import events
+from tests.chats import STUCK, four_records, records_file, scored_record, session_file, turn, written
 from tests.cli.calling import call, read_lines, refusal
 
 HOSTILE = "</script><img src=x onerror=alert(1)>\n```\n# [a](b) | `&lt;"
@@ -40,10 +41,10 @@ def test_text_stays_text(export, tmp_path, suffix, many):
     source = (
         records_file(tmp_path, [record] * 2) if many else session_file(tmp_path, *turn(0, HOSTILE, tokens))
     )
-    written = export(source, f"out.{suffix}")
-    page = Page(MarkdownIt().enable("table").render(written) if suffix == "md" else written)
+    text = export(source, f"out.{suffix}")
+    page = Page(MarkdownIt().enable("table").render(text) if suffix == "md" else text)
     assert f"{HOSTILE}␛[2J\ufffdend" in page.text
-    assert ("img" in page.tags, "a" in page.tags and suffix == "md", "\x1b" in written) == (False,) * 3
+    assert ("img" in page.tags, "a" in page.tags and suffix == "md", "\x1b" in text) == (False,) * 3
 
 
 def test_a_report_counts_flags_and_folds(export, tmp_path):
@@ -65,6 +66,13 @@ def test_records_pass_through_and_a_chat_becomes_records(export, tmp_path):
     assert (first["prompt"], first["completion"], first["scores"]) == ("one", "ab", [0.2, 0.4])
     assert [message["content"] for message in second["messages"]] == ["one", "ab", "two"]
     assert "Replies: 2" in export(tmp_path / "turns.jsonl", "again.md")
+
+
+def test_html_has_the_other_attempts_but_no_prompt_that_was_edited_away(export, tmp_path):
+    edited = events.Asked("public", 3, turn=0), *written(1, ["first try"])
+    again = events.Rewound(1, 0), *written(2, ["second try"])
+    page = export(session_file(tmp_path, *turn(0, "private", ["a"]), *edited, *again), "out.html")
+    assert [text in page for text in ("second try", "first try", "private")] == [True, True, False]
 
 
 def test_a_mark_crlf_blank_lines_and_numbers_as_text_change_nothing(export, tmp_path):

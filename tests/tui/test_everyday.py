@@ -66,6 +66,8 @@ async def test_slash_commands_complete_run_and_explain_themselves():
         ]:
             await enter(pilot, text)
             assert (said in screen.status.message, screen.prompt_box.text) == (True, text)
+        await enter(pilot, f"/export {'x' * 300}.md")
+        assert "too long" in screen.status.message
         await enter(pilot, "/temperature 0.2")
         await enter(pilot, "/usr/bin is what?")
         assert (engine.sent[0].sampling.temperature, engine.sent[1].prompt) == (0.2, "/usr/bin is what?")

@@ -24,7 +24,7 @@ from degentui.tui.theme import theme_files
 from degentui.tui.transcript import Transcript
 from degentui.tui.watch_screen import FRAME_SECONDS
 
-METER_SECONDS = 1 / 4  # numbers that change faster cannot be read
+METER_SECONDS = 1 / 3  # numbers that change faster cannot be read
 COMMANDS: dict[str, commands.Command] = {
     "hotter": commands.Hotter(),
     "cooler": commands.Cooler(),
