@@ -13,7 +13,7 @@ from degentui.records.settings import MAX_TEMPERATURE, Dtype, OnLoop
 VERSION = 1
 
 
-class Config(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, rename="kebab"):
+class Config(msgspec.Struct, forbid_unknown_fields=True, rename="kebab"):
     """Each is named as its option is."""
 
     version: int = VERSION

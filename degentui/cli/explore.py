@@ -15,6 +15,7 @@ from degentui.cli.score import tell_of_other_writers
 from degentui.cli.terminal import require_terminal, run_screen
 from degentui.corpus.columns import FieldMapping, checked
 from degentui.corpus.opening import read_playback
+from degentui.corpus.output import check_not_input
 from degentui.corpus.playback import Recording
 from degentui.corpus.rows import Row
 from degentui.errors import UserError
@@ -67,8 +68,7 @@ def explore(
 
     shared.check_page(export, force)
     if output:
-        if output.resolve() == Path(file).resolve():
-            raise UserError(f"{output} is the input. Choose another name.")
+        check_not_input(output, file)
         check_export(output, force, (".jsonl",))
     if is_projections(path := Path(file).expanduser()):
         if blocks or ids:

@@ -13,8 +13,8 @@ from degentui.cli.score import score
 from degentui.cli.terminal import require_terminal, run_screen
 from degentui.corpus.columns import FieldMapping
 from degentui.corpus.opening import read_playback
+from degentui.corpus.output import check_not_input
 from degentui.corpus.playback import UNKNOWN_MODEL, Recording
-from degentui.errors import UserError
 from degentui.records import commands
 from degentui.records.session import latest_session
 from degentui.records.settings import LAPTOP_MODEL, ModelChoice, SamplingChoice
@@ -101,8 +101,7 @@ def plan_going_live(
 def _export(file: str | Path, mapping: FieldMapping, path: Path, force: bool) -> None:
     from degentui.export.files import export_recording, export_report
 
-    if path.resolve() == Path(file).resolve():
-        raise UserError(f"{path} is the input. Choose another name.")
+    check_not_input(path, file)
     read = read_playback(file, mapping)
     if isinstance(read, Recording):
         export_recording(read, path, force)

@@ -10,6 +10,7 @@ import msgspec
 
 from degentui.corpus.listing import Column
 from degentui.folders import bundled
+from degentui.records.describe import short_name
 from degentui.records.events import Alarmed, Asked, Event, Opened
 from degentui.records.session import sessions_by_age
 
@@ -31,7 +32,7 @@ class Shelved:
 
 COLUMNS: tuple[Column[Shelved], ...] = (
     Column("saved", lambda each: f"{each.saved_at:%Y-%m-%d %H:%M}" if each.saved_at else "example", 16),
-    Column("model", lambda each: each.model and each.model.rstrip("/").rpartition("/")[2], 21),
+    Column("model", lambda each: each.model and short_name(each.model), 21),
     Column("prompts", lambda each: each.prompts, 8, digits=0),
     Column("alarms", lambda each: each.alarms, 7, digits=0),
     Column("chat", lambda each: each.title, 0),

@@ -29,6 +29,11 @@ def check_free(path: Path, force: bool) -> None:
         raise cannot_write(path, error) from error
 
 
+def check_not_input(path: Path, source: Path | str) -> None:
+    if path.resolve() == Path(source).expanduser().resolve():
+        raise UserError(f"{path} is the input, which would be lost. Choose another name.")
+
+
 def check_output(path: Path, force: bool) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Give --output a file's name.")

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from degentui.corpus.output import cannot_write, check_output, to_line, write_records
+from degentui.corpus.output import cannot_write, check_not_input, check_output, to_line, write_records
 from degentui.corpus.rows import Row
 from degentui.errors import UserError
 
@@ -44,10 +44,7 @@ class ResumableOutput:
         self._job = describe_job(rows, settings)
 
     def check(self, force: bool, inputs: str) -> None:
-        if self._path.resolve() == Path(inputs).resolve():
-            raise UserError(
-                f"{self._path} is the input, which a kill would then lose. Choose another --output."
-            )
+        check_not_input(self._path, inputs)
         if force or (earlier := self._earlier_job()) is None:
             check_output(self._path, force)
         else:

@@ -16,6 +16,11 @@ FINISHES = {
 }
 
 
+def short_name(model: str) -> str:
+    """Without its owner, or the folders above it."""
+    return model.rstrip("/").rpartition("/")[2]
+
+
 def describe_finish(reply: Reply) -> str:
     assert reply.finish
     ending = FINISHES[reply.finish] + (f": {one_line(reply.error)}" if reply.error else "")

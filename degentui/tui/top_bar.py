@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from degentui.records.describe import short_name
 from degentui.records.events import Opened
 from degentui.records.printable import one_line
 from degentui.records.reply import Reply
@@ -13,7 +14,7 @@ SPEED_TOKENS = 48
 class TopBar(Lines):
     def __init__(self, model: str) -> None:
         super().__init__()
-        self._what = [_short(model)]
+        self._what = [short_name(model)]
         self._figures: list[str] = []
 
     def show(self, opened: Opened, reply: Reply | None, temperature: float | None) -> None:
@@ -21,7 +22,7 @@ class TopBar(Lines):
         probe = "no probe" if scored_by.probe is None else ""
         probe = probe if scored_by.block is None else f"probe block {scored_by.block}"
         system = "system prompt" * any(message.role == "system" for message in opened.preamble)
-        self._what = [_short(scored_by.model), opened.device, probe, system]
+        self._what = [short_name(scored_by.model), opened.device, probe, system]
         self._figures = [] if temperature is None else [f"T {temperature:g}"]
         # The first token's time is mostly the prompt's.
         if reply and sum(recent := reply.durations[-SPEED_TOKENS - 1 :][1:]) > 0:
@@ -36,7 +37,3 @@ class TopBar(Lines):
         what = Text(one_line(" · ".join(filter(None, self._what))))
         what.truncate(max(self.size.width - len(figures) - 1, 1), overflow="ellipsis", pad=True)
         return [Text.assemble(what, " ", (figures, "bold"))]
-
-
-def _short(model: str) -> str:
-    return model.rstrip("/").rpartition("/")[2]
